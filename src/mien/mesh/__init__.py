@@ -1,0 +1,1 @@
+"""The deformable wireframe, its camera and its shape-free texture."""

@@ -1,0 +1,1 @@
+"""The networks that start, check and recover the appearance models."""

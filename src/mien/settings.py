@@ -1,0 +1,49 @@
+"""What a user can tell the tracker."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mien.errors import InputError
+
+MAX_FACES = 32
+MAX_SIDE_PX = 16_384
+
+
+def require_within(name: str, value: float | None, low: float, high: float) -> None:
+    """Refuse a setting outside `low` to `high`, or NaN. `None` stands for the default."""
+    if value is not None and not low <= value <= high:
+        raise InputError(f"{name} must be from {low:g} to {high:g}, not {value}")
+
+
+@dataclass(frozen=True)
+class Optics:
+    """What is known about the camera and the subject."""
+
+    fov_deg: float | None = None
+    """Field of view across the picture's longer side. By default that side is the focal length."""
+    pixel_aspect: float = 1.0
+    """A stored pixel's width over its height."""
+    eye_distance_mm: float | None = None
+    """Between the pupils. By default an average adult's."""
+
+    def __post_init__(self) -> None:
+        require_within("the field of view in degrees", self.fov_deg, 1, 160)
+        require_within("the pixel aspect", self.pixel_aspect, 0.2, 5)
+        require_within("the eye distance in millimetres", self.eye_distance_mm, 20, 100)
+
+
+@dataclass(frozen=True)
+class Method:
+    """Choices within the method. The defaults are the ones that measured best."""
+
+    mesh: Path | str | None = None
+    """A Candide-3 `.wfm` file to use in place of the shipped mesh."""
+    texture_px: int = 48
+    """Width of the head model's shape-free texture."""
+    eye_pixels: bool = False
+    """Let the head model see the eyes. Blinks then move the head (Orozco et al., Fig. 3)."""
+    head_places_eyes: bool = True
+    """If false, each lid model finds its own position, which works worse (their section 4.2)."""
+
+    def __post_init__(self) -> None:
+        require_within("the texture width in pixels", self.texture_px, 32, 160)

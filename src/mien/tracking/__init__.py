@@ -1,0 +1,1 @@
+"""Follows faces from frame to frame with online appearance models."""

@@ -1,0 +1,40 @@
+"""A look inside the models of one tracked face."""
+
+from dataclasses import dataclass
+
+from mien.arrays import Floats, Indices, Pixels
+
+
+@dataclass(frozen=True)
+class ModelView:
+    """One appearance model on the latest frame (Orozco et al., Fig. 5)."""
+
+    current: Pixels
+    """The shape-free texture of this frame, grey (rows, columns); 0 outside the model."""
+    estimated: Pixels
+    """What the model expected, in the same layout."""
+    error: float
+    """Root mean square Mahalanobis distance per pixel: about 1 when the model fits."""
+
+
+@dataclass(frozen=True)
+class EyeView:
+    """One lid model. The curves are (points, 2) in picture pixels, from corner to corner."""
+
+    model: ModelView
+    upper_lid_px: Floats
+    lower_lid_px: Floats
+
+
+@dataclass(frozen=True)
+class TrackView:
+    """The mesh and the models of one track. A hidden eye is `None`."""
+
+    track: int
+    vertices_px: Floats
+    """(vertices, 2)"""
+    triangles: Indices
+    """(triangles, 3)"""
+    head: ModelView
+    left_eye: EyeView | None
+    right_eye: EyeView | None

@@ -1,0 +1,83 @@
+"""Places landmarks on a face, and the contour on an eye."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mien.arrays import Floats, Pixels
+from mien.mesh.wireframe import LEFT_EYE_CORNERS, RIGHT_EYE_CORNERS
+from mien.networks.network import Network, Square
+
+# The room that each network was trained with, around the face and around an eye's corners.
+_FACE_MARGIN = 1.5
+_EYE_MARGIN = 2.3
+_LOWER_LID = slice(0, 9)
+_UPPER_LID = [0, *range(9, 16), 8]
+
+
+class Landmarks(NamedTuple):
+    """What the landmark network saw."""
+
+    points: Floats
+    """(468, 3) in pixels. Depth grows away from the camera and has no origin."""
+    presence: float
+    """The log odds that this is a face."""
+
+
+class EyeContour(NamedTuple):
+    """The lid margins in pixels, (9, 2) each, from the outer corner to the inner."""
+
+    upper: Floats
+    lower: Floats
+
+
+class FaceLandmarker:
+    """MediaPipe's 468 landmarks."""
+
+    def __init__(self, pixel_aspect: float = 1.0) -> None:
+        self._network = Network("face_landmark", 0.0, pixel_aspect)
+        self._pixel_aspect = pixel_aspect
+
+    def locate(self, image: Pixels, square: Square) -> Landmarks:
+        """The landmarks of the face in a square of a grey or RGB image."""
+        points, presence = self._network.run(image, square)
+        return Landmarks(
+            self._network.to_picture(points.reshape(-1, 3), square), float(presence[0])
+        )
+
+    def settle(self, image: Pixels, square: Square) -> Landmarks:
+        """`locate`, and again in the square that those landmarks ask for: for a rough `square`."""
+        rough = self.locate(image, square)
+        if rough.presence < 0:
+            return rough
+        left, right = rough.points[[LEFT_EYE_CORNERS[0], RIGHT_EYE_CORNERS[0]]]
+        return self.locate(image, self.square_around(rough.points, left - right))
+
+    def square_around(self, points: Floats, right_to_left_eye: Floats) -> Square:
+        """The square for a face whose points (n, 2+) are known."""
+        angle = math.atan2(right_to_left_eye[1], right_to_left_eye[0] * self._pixel_aspect)
+        cos, sin, aspect = math.cos(angle), math.sin(angle), self._pixel_aspect
+        upright = np.array([[cos * aspect, sin], [-sin * aspect, cos]]) @ points[:, :2].T
+        low, high = upright.min(1), upright.max(1)
+        u, v = ((low + high) / 2).tolist()
+        side = _FACE_MARGIN * float((high - low).max())
+        return Square((cos * u - sin * v) / aspect, sin * u + cos * v, side, angle)
+
+
+class EyeLandmarker:
+    """MediaPipe's iris network, for the lid margins."""
+
+    def __init__(self, pixel_aspect: float = 1.0) -> None:
+        self._network = Network("iris_landmark", 0.0, pixel_aspect)
+        self._pixel_aspect = pixel_aspect
+
+    def locate(self, image: Pixels, outer: Floats, inner: Floats, is_left: bool) -> EyeContour:
+        """The contour of the eye between two corners, given in pixels."""
+        x, y = ((outer[:2] + inner[:2]) / 2).tolist()
+        dx, dy = (outer[:2] - inner[:2] if is_left else inner[:2] - outer[:2]).tolist()
+        dx *= self._pixel_aspect
+        square = Square(x, y, _EYE_MARGIN * math.hypot(dx, dy), math.atan2(dy, dx), is_left)
+        points = self._network.run(image, square)[0].reshape(-1, 3)[:16, :2]
+        points = self._network.to_picture(points, square)
+        return EyeContour(points[_UPPER_LID], points[_LOWER_LID])

@@ -1,0 +1,92 @@
+"""Runs one of the packed networks on a square of a picture."""
+
+import contextlib
+import math
+import os
+from collections.abc import Iterator
+from importlib.resources import files
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+from mien.arrays import Doubles, Floats, Pixels
+
+# Its worker threads wait busily, and at our sizes they save nothing.
+cv2.setNumThreads(1)
+
+# A dim picture is brightened for the network, but not so far that noise becomes a picture.
+_FAINTEST_WHITE = 48.0
+
+
+class Square(NamedTuple):
+    """A turned square of the scene. Its side is in pixel heights, since pixels may be oblong."""
+
+    x: float
+    y: float
+    side: float
+    angle: float = 0.0
+    mirrored: bool = False
+
+    def to_picture(self, size: int, pixel_aspect: float) -> Doubles:
+        """The affine map (2, 3) from the pixels of a `size` x `size` crop to the picture's."""
+        cos, sin = (self.side / size * turn(self.angle) for turn in (math.cos, math.sin))
+        sign, middle = -1 if self.mirrored else 1, (size - 1) / 2
+        a, b, c, d = sign * cos / pixel_aspect, -sin / pixel_aspect, sign * sin, cos
+        return np.array([[a, b, self.x - (a + b) * middle], [c, d, self.y - (c + d) * middle]])
+
+
+class Network:
+    """A network that sees grey, so that colour, infrared and luma planes give one result."""
+
+    def __init__(self, name: str, black: float, pixel_aspect: float) -> None:
+        """`black` is the input value for black; white is 1."""
+        model = files("mien.networks").joinpath(f"models/{name}.tflite").read_bytes()
+        with _without_native_log():
+            self._interpreter = Interpreter(model_content=model, num_threads=1)
+            self._interpreter.allocate_tensors()
+        (entry,) = self._interpreter.get_input_details()
+        self._input = self._interpreter.tensor(entry["index"])
+        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
+        self._black, self._pixel_aspect = black, pixel_aspect
+        self.size = int(entry["shape"][1])
+        self._input()[:] = 0
+        self._interpreter.invoke()  # the first run is slow
+
+    def run(self, image: Pixels, square: Square) -> list[Floats]:
+        """The flat outputs for a square of a grey or RGB image."""
+        crop = cv2.warpAffine(
+            image,
+            square.to_picture(self.size, self._pixel_aspect),
+            (self.size, self.size),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        )
+        if crop.ndim == 3:
+            crop = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
+        gain = np.float32((1 - self._black) / max(float(crop.max()), _FAINTEST_WHITE))
+        grey = crop * gain + np.float32(self._black)
+        cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB, dst=self._input()[0])
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index).ravel() for index in self._outputs]
+
+    def to_picture(self, points: Floats, square: Square) -> Floats:
+        """Carry the network's points (n, 2 or 3) to the picture's pixels."""
+        affine = square.to_picture(self.size, self._pixel_aspect).astype(np.float32)
+        placed = points * np.float32(square.side / self.size)
+        # The networks count from the corner of the first pixel, and we from its centre.
+        placed[:, :2] = (points[:, :2] - 0.5) @ affine[:, :2].T + affine[:, 2]
+        return placed
+
+
+@contextlib.contextmanager
+def _without_native_log() -> Iterator[None]:
+    """LiteRT announces itself on standard error, and has no setting against it."""
+    original = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), 2)
+            yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)

@@ -32,7 +32,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiler(function))
 
 
-class _FirstCompilation(event.Listener):
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
     def __init__(self, callback: Callable[[], object]) -> None:
         self._pending = [callback]
 

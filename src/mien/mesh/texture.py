@@ -148,6 +148,9 @@ def shape_free_texture(image: Pixels, points: Floats, layout: TextureLayout) -> 
     Nothing is smoothed here: shrink an image that is much finer than the texture first.
     """
     texture = np.zeros((layout.height, layout.width), np.float32)
-    image, points = np.require(image, np.uint8, "CW"), np.require(points, np.float32, "CW")
+    image, points = (
+        np.require(image, np.uint8, ["C", "W"]),
+        np.require(points, np.float32, ["C", "W"]),
+    )
     warp(image, points, layout, texture.reshape(-1))
     return texture

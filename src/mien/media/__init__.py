@@ -1,0 +1,1 @@
+"""Files, streams and cameras in; upright, timed pictures out."""

@@ -1,0 +1,167 @@
+"""One reader for files, photos, folders of frames, streams and cameras."""
+
+import math
+import os
+import re
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Self
+
+import av
+from av.video.reformatter import VideoReformatter
+
+from mien.arrays import Pixels
+from mien.errors import DamagedClipError, InputError
+from mien.media import sources
+from mien.media.picture import Layout, Picture
+from mien.media.prefetch import prefetched
+from mien.media.sources import Damage, Decoded
+from mien.settings import require_within
+
+ClipSource = str | os.PathLike[str] | int
+_URL = re.compile(r"([a-z][a-z0-9+.-]+://)(?:[^/]*@)?([^?#]*)", re.IGNORECASE)
+LIVE_FPS = 30.0  # only spaces the odd frame of a live source that comes without a timestamp
+RESTART_S = 0.25  # a stamp this far back begins a new recording, as in joined MPEG files
+MIN_STEP_S = 1e-5  # ten times the tables' resolution
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a clip."""
+
+    fps: float | None = None
+    """The rate at which it was filmed, in place of its own timing."""
+    start_s: float = 0.0
+    end_s: float | None = None
+    """Frames and times still count from the clip's first frame. The end is left out."""
+    mirrored: bool = False
+    """The clip is a mirror image. It is flipped back, so that left and right are the subject's."""
+
+    def __post_init__(self) -> None:
+        require_within("the frame rate", self.fps, 0.001, 100_000)
+        require_within("the start in seconds", self.start_s, 0, 1e9)
+        require_within("the end in seconds", self.end_s, 0, 1e9)
+        if self.end_s is not None and self.end_s <= self.start_s:
+            raise InputError("the end must come after the start")
+
+
+class Clip:
+    """An open source, to be iterated once for its `Picture`s, whose times always increase.
+
+    `source` is a path, a URL or a camera's number. `threads` is the number of cores for decoding,
+    0 for all; with 1, everything happens in the caller's thread.
+
+    Opening raises `InputError`. Iterating gives every frame that can be decoded, and then raises
+    `DamagedClipError` if any could not.
+    """
+
+    def __init__(self, source: ClipSource, reading: Reading | None = None, threads: int = 0):
+        self._reading = reading or Reading()
+        self._resources = ExitStack()
+        url = _URL.match(source) if isinstance(source, str) else None
+        self.is_live = bool(url) or isinstance(source, int)
+        # A URL's password and query stay out of messages and results.
+        self.name = url[1] + url[2] if url else f"camera {source}" if self.is_live else str(source)
+        try:
+            opened = self._resources.enter_context(self._open(source, threads))
+            first, items = _peek(opened.frames)
+        except (OSError, av.FFmpegError, InputError) as error:
+            self.close()
+            raise InputError(f"{self.name}: {sources.cause_of(error)}") from None
+        fps = self._reading.fps or opened.fps or (LIVE_FPS if first.stamp_s is not None else None)
+        if fps is None:
+            self.close()
+            raise InputError(f"{self.name}: it carries no timing: give its rate with --fps")
+        self.fps: float = fps
+        """Nominal: the frames' own times may differ."""
+        self.duration_s = opened.duration_s and opened.duration_s * (opened.fps or fps) / fps
+        """As the source states it, if it does."""
+        self._layout = Layout.of(first.frame, self._reading.mirrored)
+        self.pixel_aspect = opened.pixel_aspect ** (-1 if self._layout.transpose else 1)
+        """An upright pixel's width over its height."""
+        pictures = self._read(items)
+        if threads != 1 and not self.is_live:
+            pictures = prefetched(pictures, first.frame.width * first.frame.height)
+        self._pictures = self._resources.enter_context(closing(pictures))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[Picture]:
+        return self._pictures
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _open(self, source: ClipSource, threads: int) -> AbstractContextManager[sources.Source]:
+        if isinstance(source, int):
+            return sources.open_camera(source)
+        if self.is_live:
+            return sources.open_container(str(source), threads)
+        if Path(source).is_dir():
+            # The folder's numbers time its frames, so that a missing one leaves a gap.
+            fps, self._reading = self._reading.fps, replace(self._reading, fps=None)
+            return sources.open_frames(Path(source), fps)
+        return sources.open_container(Path(source), threads)
+
+    def _read(self, items: Iterator[Decoded | Damage]) -> Generator[Picture, None, None]:
+        reading, scaler, clock = self._reading, VideoReformatter(), _Clock(1 / self.fps)
+        end_s = reading.end_s or math.inf
+        index, time_s, damage = 0, 0.0, None
+        for item in items:
+            if isinstance(item, Damage):
+                damage = damage or f"damaged at {time_s:.2f} s (frame {index}): {item.cause}"
+                continue
+            time_s = round(index / self.fps if reading.fps else clock.time_s(item.stamp_s), 6)
+            if time_s >= end_s:
+                break
+            if time_s >= reading.start_s:
+                grey = self._layout.convert(item.frame, "gray", scaler)
+                yield Picture(index, time_s, grey, item.frame, self._layout)
+            index += 1
+        if damage:
+            raise DamagedClipError(f"{self.name}: {damage}")
+        if time_s < reading.start_s:
+            raise InputError(f"{self.name}: it ends at {time_s:.2f} s, before the start asked for")
+
+
+class _Clock:
+    """Time since the first frame. It steps on where stamps are missing or start again."""
+
+    def __init__(self, step_s: float) -> None:
+        self._step_s = step_s
+        self._time_s = -step_s
+        self._origin_s: float | None = None
+
+    def time_s(self, stamp_s: float | None) -> float:
+        if stamp_s is None:
+            self._time_s += self._step_s
+            return self._time_s
+        if self._origin_s is None or stamp_s - self._origin_s < self._time_s - RESTART_S:
+            self._origin_s = stamp_s - (self._time_s + self._step_s)
+        # A repeated stamp moves on only a little, so that the frames after it keep their own.
+        self._time_s = max(stamp_s - self._origin_s, self._time_s + MIN_STEP_S)
+        return self._time_s
+
+
+def _peek(items: Iterator[Decoded | Damage]) -> tuple[Decoded, Iterator[Decoded | Damage]]:
+    """The first frame, and the items again from their start."""
+    damage: list[Damage] = []
+    for item in items:
+        if isinstance(item, Decoded):
+            return item, chain(damage, [item], items)
+        damage = damage or [item]
+    raise InputError(damage[0].cause if damage else "it holds no picture that can be decoded")
+
+
+def read_photo(path: str | os.PathLike[str]) -> Pixels:
+    """A photo as an upright grey (rows, columns) array. Raises `InputError`."""
+    with Clip(Path(path), Reading(fps=1), threads=1) as clip:
+        first, *_ = islice(clip, 2)  # asking for a second frame brings any damage to light
+        return first.grey.copy()

@@ -1,0 +1,77 @@
+"""A decoded frame, turned upright and converted only as far as someone asks."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self, cast
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from mien.arrays import Pixels
+
+
+class Layout(NamedTuple):
+    """How a clip's stored pixels become upright ones. Its first frame settles this."""
+
+    width: int
+    height: int
+    """As stored."""
+    transpose: bool
+    flip_x: bool
+    flip_y: bool
+    """After transposing."""
+
+    @classmethod
+    def of(cls, frame: av.VideoFrame, mirrored: bool) -> Self:
+        """FFmpeg gives both a phone's rotation and EXIF orientation as a display matrix."""
+        stored = frame.side_data.get("DISPLAYMATRIX")
+        a, b, _, c, d = np.frombuffer(bytes(stored), np.int32)[:5] if stored else (1, 0, 0, 0, 1)
+        transpose = bool(abs(b) > abs(a))
+        to_x, to_y = (c, b) if transpose else (a, d)
+        return cls(frame.width, frame.height, transpose, bool(to_x < 0) != mirrored, bool(to_y < 0))
+
+    def convert(self, frame: av.VideoFrame, to_format: str, scaler: VideoReformatter) -> Pixels:
+        """A frame of another size is fitted into the first one's, to keep coordinates alike."""
+        scale = min(self.width / frame.width, self.height / frame.height)
+        width, height = (max(1, round(side * scale)) for side in (frame.width, frame.height))
+        if to_format == "gray" and scale == 1 and _starts_with_luma(frame.format):
+            plane = frame.planes[0]
+            rows = np.frombuffer(memoryview(plane), np.uint8).reshape(height, plane.line_size)
+            pixels = rows[:, :width]
+        else:
+            converted = scaler.reformat(frame, width, height, to_format, threads=1)
+            pixels = cast(Pixels, converted.to_ndarray())
+        if spare := (self.height - height) + (self.width - width):
+            margins = [(0, 0)] * pixels.ndim
+            margins[height == self.height] = (spare // 2, spare - spare // 2)
+            pixels = np.pad(pixels, margins)
+        return self._turn(pixels)
+
+    def _turn(self, pixels: Pixels) -> Pixels:
+        if self.transpose:
+            pixels = cast(Pixels, cv2.transpose(pixels))
+        if self.flip_x or self.flip_y:
+            axes = -1 if self.flip_x and self.flip_y else int(self.flip_x)
+            pixels = cast(Pixels, cv2.flip(pixels, axes))
+        return pixels
+
+
+def _starts_with_luma(pixel_format: av.VideoFormat) -> bool:
+    return pixel_format.name.startswith(("yuv", "nv")) and pixel_format.components[0].bits == 8
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """One frame. `index` and `time_s` count from the clip's first frame."""
+
+    index: int
+    time_s: float
+    grey: Pixels
+    """(rows, columns). Usually the decoder's own memory: do not write to it."""
+    _frame: av.VideoFrame
+    _layout: Layout
+
+    def rgb(self) -> Pixels:
+        """A new (rows, columns, 3) array."""
+        return self._layout.convert(self._frame, "rgb24", VideoReformatter()).copy()

@@ -15,21 +15,43 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mien.blinks.detector import find_events as find_events
+    from mien.blinks.events import Event as Event
+    from mien.blinks.events import Thresholds as Thresholds
+    from mien.blinks.summary import Analysis as Analysis
+    from mien.errors import DamagedClipError as DamagedClipError
+    from mien.errors import InputError as InputError
     from mien.errors import MienError as MienError
     from mien.face import Face as Face
     from mien.face import Frame as Frame
+    from mien.jobs.batch import track_batch as track_batch
+    from mien.jobs.options import TrackOptions as TrackOptions
+    from mien.jobs.track import track as track
+    from mien.media.clip import Reading as Reading
+    from mien.output.dataframes import to_dataframe as to_dataframe
     from mien.settings import Method as Method
     from mien.settings import Optics as Optics
     from mien.tracking.tracker import Tracker as Tracker
 
 # Imported on first use, so that `mien --help` loads neither Numba nor the decoders.
 _HOMES = {
+    "Analysis": "mien.blinks.summary",
+    "DamagedClipError": "mien.errors",
+    "Event": "mien.blinks.events",
     "Face": "mien.face",
     "Frame": "mien.face",
+    "InputError": "mien.errors",
     "Method": "mien.settings",
     "MienError": "mien.errors",
     "Optics": "mien.settings",
+    "Reading": "mien.media.clip",
+    "Thresholds": "mien.blinks.events",
+    "TrackOptions": "mien.jobs.options",
     "Tracker": "mien.tracking.tracker",
+    "find_events": "mien.blinks.detector",
+    "to_dataframe": "mien.output.dataframes",
+    "track": "mien.jobs.track",
+    "track_batch": "mien.jobs.batch",
 }
 __all__ = list(_HOMES)
 

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import av
 import cv2
@@ -62,7 +62,7 @@ def open_container(source: Path | str, threads: int) -> Iterator[Source]:
         stream.codec_context.thread_count = threads
         # Frame threads hold frames back, which a live stream would feel as delay.
         stream.thread_type = "AUTO" if isinstance(source, Path) else "SLICE"
-        stamped = not cast(int, container.format.flags) & av.format.Flags.no_timestamps.value
+        stamped = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
         rate = stream.guessed_rate if stamped else stream.codec_context.framerate
         duration_s = container.duration / av.time_base if stamped and container.duration else None
         with closing(_decode(container, stream, stamped, duration_s)) as frames:
@@ -112,7 +112,7 @@ def _decode(
         yield Damage(f"it ends before its stated {duration_s:.2f} s")
 
 
-def cause_of(error: OSError | av.FFmpegError | InputError) -> str:
+def cause_of(error: Exception) -> str:
     """An error's reason, without the path and the error number."""
     if isinstance(error, av.InvalidDataError | av.EOFError):
         return "the data cannot be decoded"

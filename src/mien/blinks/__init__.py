@@ -1,0 +1,1 @@
+"""Lid curves in; blink events and their summary out."""

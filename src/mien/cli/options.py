@@ -1,0 +1,31 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from mien.output.formats import Format
+
+RESULTS = Path("mien-results")
+
+Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder for the results.")]
+Formats = Annotated[
+    list[Format] | None,
+    Option("--format", case_sensitive=False, help="Also write this export. May be repeated."),
+]
+Faces = Annotated[int, Option(metavar="N", help="Follow up to this many faces, largest first.")]
+Mirrored = Annotated[
+    bool, Option("--mirrored", help="The picture is a mirror image: flip it back first.")
+]
+Fov = Annotated[
+    float | None,
+    Option(metavar="DEGREES", help="The camera's field of view across the longer side."),
+]
+EyeDistance = Annotated[
+    float | None,
+    Option(metavar="MM", help="Between the subject's pupils. Sets the scale of all millimetres."),
+]
+Mesh = Annotated[
+    Path | None, Option(metavar="FILE", help="A Candide-3 .wfm file in place of the shipped mesh.")
+]

@@ -1,0 +1,27 @@
+"""Everything that decides a clip's results."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mien.blinks.events import Thresholds
+from mien.media.clip import Reading
+from mien.output.formats import Format
+from mien.settings import MAX_FACES, Method, Optics, require_within
+
+
+@dataclass(frozen=True)
+class TrackOptions:
+    """The options of `mien track`. They can be sent to another process or machine."""
+
+    faces: int = 1
+    gallery: Path | None = None
+    optics: Optics = field(default_factory=Optics)
+    method: Method = field(default_factory=Method)
+    reading: Reading = field(default_factory=Reading)
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    formats: tuple[Format, ...] = ()
+    video: bool = False
+    """Also write the overlay."""
+
+    def __post_init__(self) -> None:
+        require_within("the number of faces", self.faces, 1, MAX_FACES)

@@ -1,0 +1,46 @@
+"""Events and summary again, from a saved table."""
+
+import json
+from collections.abc import Collection
+from dataclasses import asdict
+from pathlib import Path
+
+from mien.blinks.events import Thresholds
+from mien.errors import InputError
+from mien.jobs.outcome import Outcome
+from mien.jobs.recording import Recording, suffixes_of
+from mien.media.sources import cause_of
+from mien.output import summary
+from mien.output.files import Origin, ResultFiles
+from mien.output.formats import Format
+from mien.output.table_reader import read_frames
+
+
+def recompute(
+    table: Path, stem: Path, thresholds: Thresholds, formats: Collection[Format] = ()
+) -> Outcome:
+    """Writes `<stem>.blinks.csv`, `<stem>.summary.json` and the exports."""
+    try:
+        origin = Origin.of(table)
+    except OSError as error:
+        raise InputError(f"{table}: {cause_of(error)}") from None
+    with (
+        ResultFiles(stem, suffixes_of(formats, with_table=False), origin) as files,
+        Recording(files, thresholds, formats, saved_table=table) as recording,
+    ):
+        for frame in read_frames(table):
+            recording.add(frame)
+        figures = recording.finish(table, {"thresholds": asdict(thresholds)}, _was_complete(table))
+        if not figures.frames:
+            raise InputError(f"{table}: it has no rows")
+        files.commit()
+    notes = tuple(f"{table}: {note}" for note in recording.notes())
+    return Outcome(table, stem, written=True, notes=notes, summary=figures)
+
+
+def _was_complete(table: Path) -> bool:
+    """Only the summary beside a table knows that its clip broke off."""
+    original = ResultFiles(table.with_suffix(""), (), None)
+    if not original.holds(summary.SUFFIX):
+        return True
+    return bool(json.loads(original.path(summary.SUFFIX).read_bytes())["complete"])

@@ -1,0 +1,142 @@
+"""Frames in; the table, the events, the summary and the exports out."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+from mien.blinks.events import Event, Thresholds
+from mien.blinks.summary import Analysis
+from mien.face import Frame
+from mien.media.folders import is_video
+from mien.output import bids, events, summary, table
+from mien.output.dataframes import import_extra, write_parquet
+from mien.output.elan import encode_elan
+from mien.output.files import ResultFiles
+from mien.output.formats import SUFFIXES, Format
+from mien.output.openface import encode_openface
+from mien.output.summary import Summary
+from mien.output.table_reader import read_frames
+
+SLOWED_NOTE = (
+    "every blink is implausibly slow: if this is slow motion, give the rate it was filmed at "
+    "with --fps"
+)
+
+
+def suffixes_of(formats: Iterable[Format], with_table: bool = True) -> list[str]:
+    """What a `Recording` writes. The summary comes last, so that it vouches for the rest."""
+    exports = [suffix for name in sorted(set(formats)) for suffix in SUFFIXES[name]]
+    return [*exports, *[table.SUFFIX] * with_table, events.SUFFIX, summary.SUFFIX]
+
+
+class Recording:
+    """Writes into `files` as frames come. `add` each frame, `finish`, then commit the files.
+
+    With `saved_table`, the frames come from that table, and it is not written again.
+    """
+
+    def __init__(
+        self,
+        files: ResultFiles,
+        thresholds: Thresholds | None = None,
+        formats: Collection[Format] = (),
+        saved_table: Path | None = None,
+    ) -> None:
+        if Format.PARQUET in formats:
+            import_extra("pyarrow", "parquet")  # better refused now than after an hour's work
+        self._files = files
+        self._formats = formats
+        self._analysis = Analysis(thresholds)
+        self._table_path = saved_table or files.staged(table.SUFFIX)
+        self._streams = ExitStack()
+        self._table = None if saved_table else self._streams.enter_context(files.open(table.SUFFIX))
+        self._event_table = self._streams.enter_context(files.open(events.SUFFIX))
+        if self._table:
+            self._table.write(table.HEADER)
+        self._event_table.write(events.HEADER)
+        self._kept_events: list[Event] = []
+        self._frames, self._first_s, self._last_s = 0, 0.0, 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._streams.close()
+
+    def add(self, frame: Frame) -> list[Event]:
+        """Returns the events that have become certain."""
+        if not self._frames:
+            self._first_s = frame.time_s
+        self._frames += 1
+        self._last_s = frame.time_s
+        if self._table:
+            self._table.write(table.encode_frame(frame))
+        return self._keep(self._analysis.add(frame))
+
+    def finish(self, source: Path | str, settings: dict[str, Any], complete: bool) -> Summary:
+        """`source` is the input's path, or a live source's name."""
+        self._keep(self._analysis.finish())
+        self._streams.close()
+        span_s = self._last_s - self._first_s
+        fps = (self._frames - 1) / span_s if span_s else None
+        figures = Summary(
+            version=version("mien"),
+            source=source.absolute().name if isinstance(source, Path) else source,
+            settings=settings,
+            complete=complete,
+            frames=self._frames,
+            duration_s=self._frames / fps if fps else 0.0,
+            fps=fps,
+            tracks=self._analysis.summaries(),
+        )
+        self._files.write(summary.SUFFIX, [summary.encode_summary(figures)])
+        for name in set(self._formats):
+            self._export(name, figures, source)
+        return figures
+
+    def frames(self) -> Iterator[Frame]:
+        """Every frame again, from the table, once finished."""
+        return read_frames(self._table_path)
+
+    def notes(self) -> list[str]:
+        """What the user should be told about the finished recording."""
+        tracks = self._analysis.summaries()
+        if not tracks:
+            return ["no face was found"]
+        if any(t.last_s > t.first_s for t in tracks) and not any(t.observed_s for t in tracks):
+            return ["no blinks were measured: the eyes are hidden, or there are under 4 frames/s"]
+        return [SLOWED_NOTE] if self._analysis.looks_slowed else []
+
+    def _keep(self, found: list[Event]) -> list[Event]:
+        if found:
+            self._event_table.writelines(map(events.encode_event, found))
+            if self._formats:
+                self._kept_events += found
+        return found
+
+    def _export(self, name: Format, figures: Summary, source: Path | str) -> None:
+        files, suffixes = self._files, SUFFIXES[name]
+        match name:
+            case Format.PARQUET:
+                write_parquet(self.frames(), files.staged(suffixes[0]))
+            case Format.OPENFACE:
+                files.write(suffixes[0], encode_openface(self.frames(), self._kept_events))
+            case Format.BIDS:
+                files.write(suffixes[0], [bids.encode_events(self._kept_events)])
+                files.write(suffixes[1], [bids.encode_sidecar()])
+            case Format.ELAN:
+                media = self._link_to(source)
+                text = encode_elan(self._kept_events, figures.tracks, media, datetime.now(UTC))
+                files.write(suffixes[0], [text])
+
+    def _link_to(self, source: Path | str) -> str | None:
+        folder = self._files.stem.parent.absolute()
+        if isinstance(source, str) or not is_video(source):
+            return None
+        if source.absolute().anchor != folder.anchor:  # no relative path leads to another drive
+            return None
+        return Path(os.path.relpath(source, folder)).as_posix()

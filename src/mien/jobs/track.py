@@ -1,0 +1,128 @@
+"""Tracks one clip: to frames for a program, or to files."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from mien.errors import DamagedClipError, InputError
+from mien.face import Frame
+from mien.jobs.options import TrackOptions
+from mien.jobs.outcome import Outcome
+from mien.jobs.recording import Recording, suffixes_of
+from mien.media.clip import Clip, ClipSource, Reading
+from mien.media.sources import cause_of
+from mien.media.writer import VideoWriter
+from mien.output import overlay
+from mien.output.files import Origin, ResultFiles
+from mien.settings import Method, Optics
+from mien.tracking.tracker import Tracker
+
+Progress = Callable[[float, float | None], object]
+"""Called with the seconds done, and the seconds in all if the clip states them."""
+
+
+def track(
+    source: ClipSource,
+    faces: int = 1,
+    gallery: Any = None,
+    *,
+    optics: Optics | None = None,
+    method: Method | None = None,
+    reading: Reading | None = None,
+) -> Iterator[Frame]:
+    """Every frame of a file, photo, folder of numbered frames, stream URL or camera number.
+
+    Raises `InputError` if the source cannot be opened. A damaged clip gives what can be decoded
+    and then raises `DamagedClipError`.
+    """
+    options = TrackOptions(faces, gallery, optics or Optics(), method or Method())
+    with Clip(source, reading) as clip:
+        tracker = tracker_for(options, clip.pixel_aspect)
+        for picture in clip:
+            found = tracker.update(picture.grey, picture.time_s)
+            yield Frame(picture.index, picture.time_s, tuple(found))
+
+
+def tracker_for(options: TrackOptions, pixel_aspect: float = 1.0) -> Tracker:
+    """`pixel_aspect` is the clip's own. It holds unless the options state another."""
+    optics = options.optics
+    if optics.pixel_aspect == 1:
+        optics = replace(optics, pixel_aspect=pixel_aspect)
+    return Tracker(options.faces, options.gallery, optics=optics, method=options.method)
+
+
+def result_suffixes(options: TrackOptions) -> list[str]:
+    return [*[overlay.SUFFIX] * options.video, *suffixes_of(options.formats)]
+
+
+def track_to_files(
+    source: Path,
+    stem: Path,
+    options: TrackOptions,
+    *,
+    skip_finished: bool = False,
+    threads: int = 0,
+    progress: Progress | None = None,
+) -> Outcome:
+    """Writes `<stem>.csv` and the rest. Raises `MienError` if nothing could be written."""
+    try:
+        origin = Origin.of(source)
+        job = _job_digest(source, origin, options)
+    except OSError as error:
+        raise InputError(f"{error.filename or source}: {cause_of(error)}") from None
+    files = ResultFiles(stem, result_suffixes(options), origin)
+    if skip_finished and files.is_finished(job):
+        return Outcome(source, stem, skipped=True)
+    with (
+        Clip(source, options.reading, threads) as clip,
+        files,
+        Recording(files, options.thresholds, options.formats) as recording,
+    ):
+        damage = _record(clip, options, files, recording, progress)
+        summary = recording.finish(source, asdict(options), complete=damage is None)
+        files.commit(None if damage else job)
+    notes = tuple(f"{source}: {note}" for note in recording.notes())
+    return Outcome(source, stem, written=True, error=damage, notes=notes, summary=summary)
+
+
+def _record(
+    clip: Clip,
+    options: TrackOptions,
+    files: ResultFiles,
+    recording: Recording,
+    progress: Progress | None,
+) -> str | None:
+    """Returns what was wrong with the clip, if anything."""
+    tracker = tracker_for(options, clip.pixel_aspect)
+    reading = options.reading
+    end_s = min(filter(None, (reading.end_s, clip.duration_s)), default=None)
+    with ExitStack() as stack:
+        video = None
+        if options.video:
+            video = stack.enter_context(VideoWriter(files.staged(overlay.SUFFIX), clip.fps))
+        try:
+            for picture in clip:
+                faces = tuple(tracker.update(picture.grey, picture.time_s))
+                recording.add(Frame(picture.index, picture.time_s, faces))
+                elapsed_s = picture.time_s - reading.start_s
+                if video:
+                    views = tracker.views()
+                    drawn = overlay.draw_overlay(picture.rgb(), faces, views, clip.pixel_aspect)
+                    video.write(drawn, elapsed_s)
+                if progress:
+                    progress(elapsed_s, end_s and end_s - reading.start_s)
+        except DamagedClipError as error:
+            return str(error)
+    return None
+
+
+def _job_digest(source: Path, origin: Origin, options: TrackOptions) -> str:
+    """Changes with anything that could change the results."""
+    files = [Path(path) for path in (source, options.gallery, options.method.mesh) if path]
+    changed = [path.stat().st_mtime_ns for path in files]
+    job = (version("mien"), origin.content, changed, options)
+    return hashlib.sha256(ascii(job).encode()).hexdigest()

@@ -1,0 +1,84 @@
+"""Executors for a batch: this machine's cores, or a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
+
+from mien.errors import MienError
+from mien.output.dataframes import import_extra
+
+Result = TypeVar("Result")
+CONNECT_TIMEOUT_S = 10
+
+
+def core_count() -> int:
+    """The cores that this process may use, which on a cluster is fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers(Executor):
+    """Processes that each have a pool of their own, so that a crash fails only one task.
+
+    `prepare` runs in the first process before its first task.
+    """
+
+    def __init__(self, count: int, prepare: Callable[[], object] | None = None) -> None:
+        self._threads = ThreadPoolExecutor(count)
+        self._pools: dict[int, ProcessPoolExecutor] = {}
+        self._preparations = iter([prepare])
+
+    def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        return self._threads.submit(self._run, partial(fn, *args, **kwargs))
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        self._threads.shutdown(wait=error_type is None, cancel_futures=error_type is not None)
+        if error_type:  # nobody wants to sit out the running clips after Ctrl-C
+            for process in multiprocessing.active_children():
+                process.terminate()
+        for pool in list(self._pools.values()):
+            pool.shutdown()
+
+    def _run(self, task: Callable[[], Result]) -> Result:
+        thread = threading.get_ident()
+        if thread not in self._pools:
+            # Forking a process that has decoder threads can deadlock.
+            context = multiprocessing.get_context("spawn")
+            prepare = next(self._preparations, None)
+            self._pools[thread] = ProcessPoolExecutor(1, context, _start_worker, (prepare,))
+        try:
+            return self._pools[thread].submit(task).result()
+        except BrokenProcessPool:
+            del self._pools[thread]
+            raise MienError("the process crashed or was killed") from None
+
+
+def _start_worker(prepare: Callable[[], object] | None) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    if prepare:
+        prepare()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[Executor]:
+    """Dask itself gives a dead worker's clips to another."""
+    distributed = import_extra("distributed", "dask")
+    try:
+        client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError):
+        raise MienError(f"{address}: no Dask scheduler answers there") from None
+    with client:
+        yield client.get_executor(pure=False)

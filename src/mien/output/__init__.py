@@ -1,0 +1,1 @@
+"""Frames and events in; tables, exports and the overlay out."""

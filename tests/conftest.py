@@ -1,6 +1,8 @@
-"""Synthetic faces with known answers, for all tests."""
+"""Synthetic faces with known answers, and a browser, for all tests."""
 
 import math
+import shutil
+import socket
 
 import pytest
 
@@ -25,3 +27,35 @@ def blinking_shots(studio):
     for shot in shots:
         shot.image.flags.writeable = False
     return shots
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the session: Playwright's event loop would get in the way of Dask's."""
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program:
+        pytest.skip("pages are tested in Chromium, which is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def page(browser):
+    """A tab. An error in its scripts fails the test."""
+    with browser.new_context(viewport={"width": 1200, "height": 900}) as context:
+        tab, errors = context.new_page(), []
+        tab.on("pageerror", lambda error: errors.append(error))
+        yield tab
+    assert not errors
+
+
+@pytest.fixture
+def receiver():
+    """A UDP socket on a free loopback port."""
+    with socket.socket(type=socket.SOCK_DGRAM) as listener:
+        listener.bind(("127.0.0.1", 0))
+        listener.settimeout(90)  # room for a first run, which compiles
+        yield listener

@@ -14,6 +14,7 @@ Formats = Annotated[
     list[Format] | None,
     Option("--format", case_sensitive=False, help="Also write this export. May be repeated."),
 ]
+Report = Annotated[bool, Option("--report", help="Also write a report to open in a browser.")]
 Faces = Annotated[int, Option(metavar="N", help="Follow up to this many faces, largest first.")]
 Mirrored = Annotated[
     bool, Option("--mirrored", help="The picture is a mirror image: flip it back first.")

@@ -23,6 +23,7 @@ def track(
     output: shared.Output = shared.RESULTS,
     faces: shared.Faces = 1,
     video: Annotated[bool, Option("--video", help="Also write the overlay video.")] = False,
+    report: shared.Report = False,
     formats: shared.Formats = None,
     fps: Annotated[
         float | None,
@@ -56,6 +57,7 @@ def track(
             reading=Reading(fps, start, end, mirrored),
             formats=tuple(formats or ()),
             video=video,
+            report=report,
         )
     if not run_batch(Batch.plan(inputs, output, options), jobs, scheduler, redo):
         raise Exit(1)

@@ -22,6 +22,8 @@ class TrackOptions:
     formats: tuple[Format, ...] = ()
     video: bool = False
     """Also write the overlay."""
+    report: bool = False
+    """Also write the HTML report."""
 
     def __post_init__(self) -> None:
         require_within("the number of faces", self.faces, 1, MAX_FACES)

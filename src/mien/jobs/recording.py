@@ -6,8 +6,9 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from mien.arrays import Pixels
 from mien.blinks.events import Event, Thresholds
 from mien.blinks.summary import Analysis
 from mien.face import Frame
@@ -20,6 +21,9 @@ from mien.output.formats import SUFFIXES, Format
 from mien.output.openface import encode_openface
 from mien.output.summary import Summary
 from mien.output.table_reader import read_frames
+
+if TYPE_CHECKING:
+    from mien.output.report.writer import Report
 
 SLOWED_NOTE = (
     "every blink is implausibly slow: if this is slow motion, give the rate it was filmed at "
@@ -45,11 +49,13 @@ class Recording:
         thresholds: Thresholds | None = None,
         formats: Collection[Format] = (),
         saved_table: Path | None = None,
+        report: "Report | None" = None,
     ) -> None:
         if Format.PARQUET in formats:
             import_extra("pyarrow", "parquet")  # better refused now than after an hour's work
         self._files = files
         self._formats = formats
+        self._report = report
         self._analysis = Analysis(thresholds)
         self._table_path = saved_table or files.staged(table.SUFFIX)
         self._streams = ExitStack()
@@ -67,19 +73,22 @@ class Recording:
     def __exit__(self, *_: object) -> None:
         self._streams.close()
 
-    def add(self, frame: Frame) -> list[Event]:
-        """Returns the events that have become certain."""
+    def add(self, frame: Frame, grey: Pixels | None = None) -> list[Event]:
+        """Returns the events that have become certain. A report needs the picture too."""
         if not self._frames:
             self._first_s = frame.time_s
         self._frames += 1
         self._last_s = frame.time_s
         if self._table:
             self._table.write(table.encode_frame(frame))
-        return self._keep(self._analysis.add(frame))
+        found = self._keep(self._analysis.add(frame))
+        if self._report and grey is not None:
+            self._report.add(frame, grey, found)
+        return found
 
     def finish(self, source: Path | str, settings: dict[str, Any], complete: bool) -> Summary:
         """`source` is the input's path, or a live source's name."""
-        self._keep(self._analysis.finish())
+        last_events = self._keep(self._analysis.finish())
         self._streams.close()
         span_s = self._last_s - self._first_s
         fps = (self._frames - 1) / span_s if span_s else None
@@ -96,6 +105,8 @@ class Recording:
         self._files.write(summary.SUFFIX, [summary.encode_summary(figures)])
         for name in set(self._formats):
             self._export(name, figures, source)
+        if self._report:
+            self._report.finish(last_events, figures, self.notes())
         return figures
 
     def frames(self) -> Iterator[Frame]:

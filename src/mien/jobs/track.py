@@ -13,10 +13,11 @@ from mien.face import Frame
 from mien.jobs.options import TrackOptions
 from mien.jobs.outcome import Outcome
 from mien.jobs.recording import Recording, suffixes_of
+from mien.jobs.reporting import open_report
 from mien.media.clip import Clip, ClipSource, Reading
 from mien.media.sources import cause_of
 from mien.media.writer import VideoWriter
-from mien.output import overlay
+from mien.output import overlay, report
 from mien.output.files import Origin, ResultFiles
 from mien.settings import Method, Optics
 from mien.tracking.tracker import Tracker
@@ -56,7 +57,8 @@ def tracker_for(options: TrackOptions, pixel_aspect: float = 1.0) -> Tracker:
 
 
 def result_suffixes(options: TrackOptions) -> list[str]:
-    return [*[overlay.SUFFIX] * options.video, *suffixes_of(options.formats)]
+    extras = [overlay.SUFFIX] * options.video + [report.SUFFIX] * options.report
+    return [*extras, *suffixes_of(options.formats)]
 
 
 def track_to_files(
@@ -80,7 +82,8 @@ def track_to_files(
     with (
         Clip(source, options.reading, threads) as clip,
         files,
-        Recording(files, options.thresholds, options.formats) as recording,
+        open_report(files, clip, options) as page,
+        Recording(files, options.thresholds, options.formats, report=page) as recording,
     ):
         damage = _record(clip, options, files, recording, progress)
         summary = recording.finish(source, asdict(options), complete=damage is None)
@@ -107,7 +110,7 @@ def _record(
         try:
             for picture in clip:
                 faces = tuple(tracker.update(picture.grey, picture.time_s))
-                recording.add(Frame(picture.index, picture.time_s, faces))
+                recording.add(Frame(picture.index, picture.time_s, faces), picture.grey)
                 elapsed_s = picture.time_s - reading.start_s
                 if video:
                     views = tracker.views()

@@ -1,0 +1,3 @@
+"""`<stem>.html`: one page for a clip, which works offline."""
+
+SUFFIX = ".html"

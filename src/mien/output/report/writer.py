@@ -1,0 +1,137 @@
+"""Writes `<stem>.html` while the clip is tracked: data as it comes, then the page around it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TextIO
+
+from jinja2.utils import htmlsafe_json_dumps
+
+from mien.arrays import Pixels
+from mien.blinks.detector import MAX_STEP_S
+from mien.blinks.events import EYES, Event, Thresholds
+from mien.face import Frame
+from mien.output.pages import template
+from mien.output.report import curves
+from mien.output.report.strips import EyeAlbum
+from mien.output.summary import Summary
+
+_BLOCK_ROWS = 2048
+_KIND_NAMES = {
+    "blink": "Blink",
+    "partial": "Partial blink",
+    "long": "Long closure",
+    "wink_left": "Left wink",
+    "wink_right": "Right wink",
+}
+# Rates are by the minute where that gives a curve. A shorter clip gets shorter periods.
+_PERIOD_S, _FEWEST_PERIODS, _SHORTEST_PERIOD_S = 60.0, 6, 5.0
+
+
+@dataclass(frozen=True)
+class Footage:
+    """Videos that the page may play, as URLs from the report's folder."""
+
+    overlay: str | None = None
+    originals: Sequence[str] = ()
+    retimed_s: float | None = None
+    """The original's length at the rate that the user gave in place of its own."""
+
+
+@dataclass
+class _Visit:
+    """One face, for as long as it stays in view."""
+
+    album: EyeAlbum
+    first_s: float
+    rows: list[curves.Row] = field(default_factory=list)
+
+
+class Report:
+    """`add` every frame, then `finish`. Memory does not grow with the clip."""
+
+    def __init__(
+        self, file: TextIO, name: str, thresholds: Thresholds, pixel_aspect: float, footage: Footage
+    ) -> None:
+        self._file, self._name, self._thresholds = file, name, thresholds
+        self._pixel_aspect, self._footage = pixel_aspect, footage
+        self._visits: dict[int, _Visit] = {}
+        self._stays: dict[int, list[tuple[float, float]]] = defaultdict(list)
+        self._first_s, self._last_s = math.inf, -math.inf
+        file.writelines(template("head.html").generate(name=name))
+
+    def add(self, frame: Frame, grey: Pixels, events: Iterable[Event]) -> None:
+        """`events` are those that `Analysis.add` gave for this frame."""
+        self._write_events(events)
+        unbroken = frame.time_s - self._last_s <= MAX_STEP_S
+        staying = {face.track for face in frame.faces if unbroken}
+        for track in self._visits.keys() - staying:
+            self._leave(track)
+        self._first_s, self._last_s = min(self._first_s, frame.time_s), frame.time_s
+        for face in frame.faces:
+            if face.track not in self._visits:
+                self._visits[face.track] = _Visit(EyeAlbum(self._pixel_aspect), frame.time_s)
+            visit = self._visits[face.track]
+            visit.album.add(frame.time_s, face, grey)
+            visit.rows.append(curves.row(frame.time_s, face))
+            if len(visit.rows) == _BLOCK_ROWS:
+                self._write("curves", face.track, curves.encode_block(visit.rows))
+                visit.rows.clear()
+
+    def finish(self, events: Iterable[Event], summary: Summary, warnings: Sequence[str]) -> None:
+        """`events` are the last ones, from `Analysis.finish`."""
+        self._write_events(events)
+        for track in list(self._visits):
+            self._leave(track)
+        length_s = max(self._last_s - self._first_s, MAX_STEP_S)
+        short_periods = min(_FEWEST_PERIODS, math.ceil(length_s / _SHORTEST_PERIOD_S))
+        main = max(summary.tracks, key=lambda track: track.observed_s, default=None)
+        clip = {
+            "range_s": (self._first_s, self._first_s + length_s),
+            "periods": max(round(length_s / _PERIOD_S), short_periods),
+            "main_track": main and main.track,
+            "columns": curves.COLUMNS,
+            "kind_names": _KIND_NAMES,
+            "closed_level": self._thresholds.closed,
+            "retimed_s": self._footage.retimed_s,
+        }
+        page = template("report.html").generate(
+            name=self._name,
+            clip=clip,
+            summary=summary,
+            stays=self._stays,
+            thresholds=self._thresholds,
+            warnings=warnings,
+            footage=self._footage,
+        )
+        self._file.writelines(page)
+        self._file.close()
+
+    def _leave(self, track: int) -> None:
+        visit = self._visits.pop(track)
+        rows = [*visit.rows, curves.row(self._last_s, None)]
+        self._write("curves", track, curves.encode_block(rows))
+        self._stays[track].append((visit.first_s, self._last_s))
+
+    def _write_events(self, events: Iterable[Event]) -> None:
+        for event in events:
+            parts = dict(zip(EYES, (event.left, event.right), strict=True))
+            deeper = max(filter(None, parts.values()), key=lambda part: part.amplitude)
+            start_s = event.onset_s if deeper.onset_s is None else deeper.onset_s
+            described = {
+                "kind": event.kind,
+                "onset_s": event.onset_s,
+                "duration_s": event.duration_s,
+                "peak_s": start_s + (deeper.closing_s or 0) + (deeper.closed_s or 0) / 2,
+                "strip": self._visits[event.track].album.strip(event),
+            }
+            eyes = {
+                eye: part and {"peak": part.peak, "complete": bool(part.complete)}
+                for eye, part in parts.items()
+            }
+            self._write("event", event.track, described | eyes)
+
+    def _write(self, kind: str, track: int, data: object) -> None:
+        text = htmlsafe_json_dumps(data)
+        self._file.write(f'<script type="application/json" data-{kind}="{track}">{text}</script>\n')

@@ -10,13 +10,15 @@ from typing import Annotated
 
 import typer
 
-from mien.cli import blinks, track
+from mien.cli import blinks, demo, live, track
 from mien.cli.console import complain
 from mien.errors import MienError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 app.command()(track.track)
 app.command()(blinks.blinks)
+app.command()(live.live)
+app.command()(demo.demo)
 
 
 def _show_version(wanted: bool) -> None:

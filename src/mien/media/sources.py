@@ -65,7 +65,10 @@ def open_container(source: Path | str, threads: int) -> Iterator[Source]:
         stamped = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
         rate = stream.guessed_rate if stamped else stream.codec_context.framerate
         duration_s = container.duration / av.time_base if stamped and container.duration else None
-        with closing(_decode(container, stream, stamped, duration_s)) as frames:
+        decoded = _decode(container, stream, stamped, duration_s)
+        if isinstance(source, str) and not stamped and not rate:  # a network camera's Motion JPEG
+            decoded = _timed_on_arrival(decoded)
+        with closing(decoded) as frames:
             aspect = float(stream.sample_aspect_ratio or 1)
             yield Source(frames, float(rate) if rate else None, duration_s, aspect)
 
@@ -110,6 +113,11 @@ def _decode(
         yield Damage(cause_of(error))
     if duration_s and reached_s < duration_s - END_SLACK_S:
         yield Damage(f"it ends before its stated {duration_s:.2f} s")
+
+
+def _timed_on_arrival(items: Iterator[Decoded | Damage]) -> Generator[Decoded | Damage, None, None]:
+    for item in items:
+        yield item if isinstance(item, Damage) else Decoded(item.frame, time.perf_counter())
 
 
 def cause_of(error: Exception) -> str:

@@ -1,0 +1,1 @@
+"""Sends a face to games and avatar programs."""

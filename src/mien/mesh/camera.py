@@ -33,16 +33,6 @@ class Camera(NamedTuple):
             focal /= 2 * math.tan(math.radians(optics.fov_deg) / 2)
         return cls(focal / optics.pixel_aspect, focal, (width - 1) / 2, (height - 1) / 2)
 
-    def for_window(self, left: int, top: int, step: int) -> "Camera":
-        """The camera of a crop at (left, top), whose pixels each cover `step` x `step` of ours."""
-        inset = (step - 1) / 2
-        return Camera(
-            self.focal_x / step,
-            self.focal_y / step,
-            (self.centre_x - left - inset) / step,
-            (self.centre_y - top - inset) / step,
-        )
-
 
 @kernel
 def rotation_matrix(q: Doubles) -> Floats:
@@ -120,9 +110,9 @@ def project(base: Floats, units: Floats, q: Doubles, camera: Camera, jacobian: F
     return points
 
 
-_NO_UNITS = np.empty((0, 3, 0), np.float32)
+NO_JACOBIAN = _NO_UNITS = np.empty((0, 3, 0), np.float32)
 
 
 def to_picture(points: Floats, q: Doubles, camera: Camera) -> Floats:
     """Project rigid points in head axes, (3, n), to x and y in pixels and depth in millimetres."""
-    return project(points, _NO_UNITS, q, camera, _NO_UNITS)
+    return project(points, _NO_UNITS, q, camera, NO_JACOBIAN)

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from mien.arrays import Floats, Indices, Pixels
@@ -34,14 +35,24 @@ class TextureLayout(NamedTuple):
 
 
 @cache
-def texture_layout(mesh: Wireframe, width: int, eye_pixels: bool = True) -> TextureLayout:
-    """Lay the standard shape out on a texture `width` pixels wide, with or without the eyes."""
+def texture_layout(
+    mesh: Wireframe, width: int, eye_pixels: bool = True, rim_mm: float = 0.0
+) -> TextureLayout:
+    """Lay the standard shape out on a texture `width` pixels wide, with or without the eyes.
+
+    A rim of `rim_mm` along the outline, where the background may show, is left out.
+    """
     low, high = mesh.mean[:2].min(1), mesh.mean[:2].max(1)
     mm_per_px = float(high[0] - low[0]) / (width - 2 * BORDER_PX)
     height = int(np.ceil((high[1] - low[1]) / mm_per_px)) + 2 * BORDER_PX
     vertices = (mesh.mean[:2] - low[:, None]) / mm_per_px + (BORDER_PX - 0.5)
     owner, barycentric = _rasterise(vertices, mesh.triangles, width, height)
 
+    if rim_mm:
+        outline = cv2.convexHull(np.ascontiguousarray(vertices.T))
+        for i in np.flatnonzero(owner >= 0).tolist():
+            if cv2.pointPolygonTest(outline, (i % width, i // width), True) * mm_per_px < rim_mm:
+                owner[i] = -1
     if not eye_pixels:
         rows, columns = np.divmod(np.arange(width * height), width)
         half_width, above, below = np.array(_EYE_REGION_MM) / mm_per_px

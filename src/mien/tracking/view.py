@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from mien.arrays import Floats, Indices, Pixels
 
 
@@ -38,3 +40,12 @@ class TrackView:
     head: ModelView
     left_eye: EyeView | None
     right_eye: EyeView | None
+
+
+def view_of_model(
+    current: Floats, estimated: Floats, sigmas: Floats, weights: Floats, width: int
+) -> ModelView:
+    """Make flat textures into pictures. `sigmas` are the residuals, which count by `weights`."""
+    pictures = np.clip([current, estimated], 0, 255).astype(np.uint8).reshape(2, -1, width)
+    error = np.sqrt(weights @ sigmas**2 / max(weights.sum(), 1))
+    return ModelView(pictures[0], pictures[1], float(error))

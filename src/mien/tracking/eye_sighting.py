@@ -1,0 +1,68 @@
+"""What the iris network makes of one eye on one frame."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mien.arrays import Floats, Pixels
+from mien.networks.landmarks import EyeLandmarker
+from mien.tracking.lid_kernels import PIXELS, take_patch
+from mien.tracking.lid_patch import COLUMNS, MARGIN, OPENING, ROWS, bulge_mm, patch_points
+
+HALF_WIDTH_MM = 14.0
+# The network leaves up to 6 mm between shut lids, which is also a narrow open eye. What tells them
+# apart is a dark iris between brighter sides, so its contrast counts as so many millimetres more.
+_IRIS_MM, _PLAIN_IRIS = 10.0, 0.5
+_SHUT_MM, _OPEN_MM = 7.5, 8.8
+_IRIS_COLUMNS = 5
+_LEAST_IRIS = 0.1
+_SURELY_APART_MM = 7.0
+_LEAST_LASHES = 0.08
+
+
+class Sighting(NamedTuple):
+    """The lids' contours, and the patch between them."""
+
+    points: Floats
+    patch: Floats
+    gap_mm: float
+    openness: float
+    """0 if the eye is shut, 1 if it is open, between if that is unclear."""
+    is_eye: bool
+    """False if the patch shows neither an iris nor lashes: the network draws an eye on anything."""
+
+
+def sight_eye(
+    landmarker: EyeLandmarker, image: Pixels, axes: Floats, window: Pixels, window_axes: Floats, is_left: bool
+) -> Sighting:
+    """Look at the eye whose origin and unit vectors are `axes` in `image`, and so in `window`."""
+    origin, (x, y, z) = axes[:2, 0], (axes[:2, 1:] - axes[:2, :1]).T
+    middle = origin - 0.5 * bulge_mm(np.zeros(1, np.float32)) * z
+    contour = landmarker.locate(image, middle - HALF_WIDTH_MM * x, middle + HALF_WIDTH_MM * x, is_left)
+
+    to_eye = np.array([[y[1], -y[0]], [-x[1], x[0]]]) / (x[0] * y[1] - x[1] * y[0])
+    flat = to_eye @ (np.concatenate(contour) - origin).T
+    lifted = flat + np.outer(to_eye @ z, bulge_mm(flat[0] + to_eye[0] @ z * bulge_mm(flat[0])))
+    upper, lower = lifted[:, :9], lifted[:, 9:]
+    gap_mm = float((lower[1, 3:6] - upper[1, 3:6]).sum()) / 3
+
+    points = patch_points(upper, lower)
+    patch = take_patch(window, window_axes, points, np.zeros(2))[0][:PIXELS]
+    rows = patch.reshape(ROWS, COLUMNS)
+    iris = _iris_contrast(rows[MARGIN + 2 : MARGIN + OPENING - 1].sum(0) / (OPENING - 3))
+    evidence_mm = gap_mm + _IRIS_MM * min(iris, _PLAIN_IRIS)
+    openness = min(max((evidence_mm - _SHUT_MM) / (_OPEN_MM - _SHUT_MM), 0.0), 1.0)
+    if gap_mm > _SURELY_APART_MM:
+        is_eye = iris > _LEAST_IRIS
+    else:
+        profile = rows.sum(1) / COLUMNS
+        is_eye = min(profile[:MARGIN].max(), profile[-MARGIN:].max()) - profile.min() > _LEAST_LASHES
+    return Sighting(points, patch, gap_mm, openness, bool(is_eye))
+
+
+def _iris_contrast(across: Floats) -> float:
+    """How much darker the darkest stretch is than the brightest pixel on either side of it."""
+    values = across.tolist()
+    starts = range(2, COLUMNS - _IRIS_COLUMNS - 1)
+    dark, start = min((sum(values[i : i + _IRIS_COLUMNS]), i) for i in starts)
+    return float((max(values[:start]) + max(values[start + _IRIS_COLUMNS :])) / 2 - dark / _IRIS_COLUMNS)

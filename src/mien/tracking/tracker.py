@@ -1,0 +1,156 @@
+"""Frames in, faces out."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from mien.arrays import Pixels
+from mien.errors import InputError
+from mien.face import Face
+from mien.mesh.camera import Camera
+from mien.mesh.candide import read_candide
+from mien.mesh.fitting import fit_landmarks
+from mien.mesh.wireframe import shipped_wireframe
+from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
+from mien.networks.network import Square
+from mien.settings import MAX_FACES, MAX_SIDE_PX, Method, Optics, require_within
+from mien.tracking.head import HeadModel, head_layout
+from mien.tracking.search import FaceSearch
+from mien.tracking.track import LEAST_PRESENCE, Kit, Track
+from mien.tracking.view import TrackView
+
+_SMALLEST_SIDE_PX = 16  # no face fits in less
+_SHORTEST_STEP_S = 1e-3  # for frames that share a timestamp
+_REMEMBER_S = 3.0  # a lost face that is found again within this time keeps its number
+_SAME_PERSON_MATCH = 0.62
+_SAME_PLACE = 0.45  # faces closer than this share of the distance between the eyes' outer corners
+
+
+class Tracker:
+    """Follows up to `faces` faces through the frames of one video.
+
+    With `faces=1` it takes the largest face and keeps it for as long as it is in view.
+    """
+
+    def __init__(
+        self,
+        faces: int = 1,
+        gallery: None = None,
+        *,
+        optics: Optics | None = None,
+        method: Method | None = None,
+    ) -> None:
+        require_within("the number of faces", faces, 1, MAX_FACES)
+        self._most_faces = faces
+        self._optics = optics = optics or Optics()
+        method = method or Method()
+        mesh = shipped_wireframe() if method.mesh is None else read_candide(method.mesh)
+        head_layout(mesh, method)  # computed now, so that the first face does not wait for it
+        landmarkers = FaceLandmarker(optics.pixel_aspect), EyeLandmarker(optics.pixel_aspect)
+        self._kit = Kit(mesh, method, *landmarkers, optics.eye_distance_mm)
+        self._search = FaceSearch(optics.pixel_aspect)
+        self._tracks: list[Track] = []
+        self._lost: list[Track] = []
+        self._next_number = 0
+        self._time_s = -math.inf
+        self._shape: tuple[int, ...] = ()
+
+    def update(self, image: Pixels, time_s: float) -> list[Face]:
+        """Measure the faces on the next frame, in the order of their track numbers.
+
+        `image` is a uint8 array, grey (height, width) or RGB (height, width, 3). `time_s` is the
+        frame's time in seconds from any origin, and must not run backward.
+        """
+        elapsed_s = self._admit(image, time_s)
+        if min(self._shape[:2]) < _SMALLEST_SIDE_PX:
+            return []
+        before = self._tracks
+        self._tracks = [track for track in before if track.follow(image, time_s, elapsed_s)]
+        if len(self._tracks) > 1:
+            self._drop_doubles()
+
+        if len(self._tracks) < len(before):
+            self._lost += [track for track in before if track not in self._tracks]
+            self._take_up(self._search.sweep(image, thorough=False), image, elapsed_s, len(before))
+        elif len(self._tracks) < self._most_faces:
+            looks = self._search.glance(image, time_s, bool(self._tracks))
+            self._take_up(looks, image, elapsed_s, self._most_faces)
+        return [track.measure(image, elapsed_s) for track in self._tracks]
+
+    def views(self) -> list[TrackView]:
+        """The mesh, the lids and each model's textures and error, for the latest faces."""
+        return [track.view() for track in self._tracks]
+
+    def _admit(self, image: Pixels, time_s: float) -> float:
+        """Check a frame, and return the time since the one before."""
+        if not isinstance(image, np.ndarray) or image.dtype != np.uint8:
+            found = getattr(image, "dtype", type(image).__name__)
+            raise InputError(f"the image must be a NumPy array of uint8, not {found}")
+        if not isinstance(time_s, int | float | np.number) or not math.isfinite(time_s):
+            raise InputError(f"the time must be a finite number of seconds, not {time_s!r}")
+        if time_s < self._time_s:
+            raise InputError(f"time runs backward, from {self._time_s} s to {time_s} s")
+        if image.shape != self._shape:
+            self._change_shape(image.shape)
+        elapsed_s, self._time_s = float(time_s) - self._time_s, float(time_s)
+        return min(max(elapsed_s, _SHORTEST_STEP_S), _REMEMBER_S)
+
+    def _change_shape(self, shape: tuple[int, ...]) -> None:
+        if len(shape) < 2 or shape[2:] not in ((), (3,)) or 0 in shape:
+            raise InputError(f"the image must be (height, width) or (height, width, 3), not {shape}")
+        height, width = shape[:2]
+        require_within("the image's longer side in pixels", max(height, width), 1, MAX_SIDE_PX)
+        if shape[:2] != self._shape[:2]:
+            self._camera = Camera.for_picture(width, height, self._optics)
+            self._tracks, self._lost = [], []
+            self._search.restart(width, height)
+        self._shape = shape
+
+    def _drop_doubles(self) -> None:
+        """When one face passes behind another, its model must not stay on the one in front."""
+        for pair in combinations(tuple(self._tracks), 2):
+            worse = min(pair, key=lambda track: track.head.match)
+            if _are_in_one_place(pair[0].head, pair[1].head) and worse in self._tracks:
+                self._tracks.remove(worse)
+
+    def _take_up(self, looks: Iterator[list[Square]], image: Pixels, elapsed_s: float, wanted: int) -> None:
+        """Start or resume tracks on the faces from one look after another, until there are enough."""
+        kit = self._kit
+        self._lost = [track for track in self._lost if self._time_s - track.seen_s <= _REMEMBER_S]
+        for squares in looks:
+            for square in squares:
+                if any(track.head.is_at(square.x, square.y) for track in self._tracks):
+                    continue
+                landmarks = kit.face_landmarker.settle(image, square)
+                if landmarks.presence < LEAST_PRESENCE:
+                    continue
+                fit = fit_landmarks(kit.mesh, self._camera, landmarks.points)
+                head = HeadModel(kit.mesh, kit.method, self._camera, image, fit)
+                if any(_are_in_one_place(head, track.head) for track in self._tracks):
+                    continue
+                self._tracks.append(self._resume(head, image, elapsed_s) or self._start(head))
+                self._tracks.sort(key=lambda track: track.number)
+                if len(self._tracks) >= wanted:
+                    return
+
+    def _resume(self, head: HeadModel, image: Pixels, elapsed_s: float) -> Track | None:
+        """The lost track, if any, whose model fits the face that `head` was started on."""
+        for track in self._lost:
+            track.head.try_at(image, head.state)
+        best = max(self._lost, key=lambda track: track.head.match, default=None)
+        if best is None or best.head.match < _SAME_PERSON_MATCH:
+            return None
+        self._lost.remove(best)
+        best.resume(None, self._time_s, elapsed_s)
+        return best
+
+    def _start(self, head: HeadModel) -> Track:
+        self._next_number += 1
+        return Track(self._next_number - 1, self._kit, head, self._time_s)
+
+
+def _are_in_one_place(one: HeadModel, other: HeadModel) -> bool:
+    a, b = one.between_eyes(one.state), other.between_eyes(other.state)
+    return math.dist(a[:2], b[:2]) < _SAME_PLACE * min(a[2], b[2])

@@ -49,7 +49,10 @@ def _parse(text: str) -> Wireframe:
     for name in ("VERTEX", "FACE", "ANIMATION UNITS", "SHAPE UNITS"):
         if name not in sections:
             raise ValueError(f"it has no {name} LIST")
-    vertices, triangles = _table(sections["VERTEX"], 3), _vertex_numbers(_table(sections["FACE"], 3))
+    vertices, triangles = (
+        _table(sections["VERTEX"], 3),
+        _vertex_numbers(_table(sections["FACE"], 3)),
+    )
     if len(vertices) != _VERTICES:
         raise ValueError(f"it has {len(vertices)} vertices, not {_VERTICES}")
     shapes = [_unit(block) for block in _blocks(sections["SHAPE UNITS"])]
@@ -75,7 +78,11 @@ def _animation(blocks: list[str], number: int) -> str:
 def _table(block: str, columns: int) -> Doubles:
     """A count, followed by so many rows."""
     numbers = np.array(re.sub(r"#.*", "", block).split(), float)
-    if not np.isfinite(numbers).all() or not len(numbers) or len(numbers) != 1 + numbers[0] * columns:
+    if (
+        not np.isfinite(numbers).all()
+        or not len(numbers)
+        or len(numbers) != 1 + numbers[0] * columns
+    ):
         raise ValueError("a list does not hold as many finite numbers as its count says")
     return numbers[1:].reshape(-1, columns)
 
@@ -92,7 +99,9 @@ def _unit(block: str) -> Doubles:
     return unit
 
 
-def _in_our_axes(vertices: Doubles, shapes: Doubles, actions: Doubles, triangles: np.ndarray) -> Wireframe:
+def _in_our_axes(
+    vertices: Doubles, shapes: Doubles, actions: Doubles, triangles: np.ndarray
+) -> Wireframe:
     """Turn and scale the mesh onto ours, so that angles, millimetres and actions mean the same."""
     ours, shared = shipped_wireframe(), list(_LANDMARKS)
     twins = [ours.vertex_at(landmark) for landmark in _LANDMARKS.values()]

@@ -30,7 +30,7 @@ class Texture(NamedTuple):
     def blank(cls, width: int, mask: Floats) -> "Texture":
         neighbours = np.zeros_like(mask)
         sum_neighbours(mask, width, neighbours)
-        share = mask / np.maximum(neighbours, 1)
+        share = np.divide(mask, np.maximum(neighbours, 1), dtype=np.float32)
         return cls(width, mask, share, *np.zeros((4, len(mask)), np.float32))
 
 
@@ -42,7 +42,12 @@ def sum_neighbours(values: Floats, width: int, sums: Floats) -> None:
     for i in range(count):
         across[i] = values[i] + values[i + 1] + values[i + 2] + values[i + 3] + values[i + 4]
     # Unsigned offsets spare the test for negative indices, which would prevent vectorising.
-    one, two, three, four = np.uint(width), np.uint(2 * width), np.uint(3 * width), np.uint(4 * width)
+    one, two, three, four = (
+        np.uint(width),
+        np.uint(2 * width),
+        np.uint(3 * width),
+        np.uint(4 * width),
+    )
     centre = np.uint(2 * width + 2)
     for j in range(np.uint(count - 4 * width)):
         column = across[j] + across[j + one] + across[j + two] + across[j + three]

@@ -21,7 +21,7 @@ from mien.tracking.view import EyeView, view_of_model
 _BEHIND_NOSE_DEG, _EDGE_ON_DEG = 48.0, 65.0
 _LEAST_PX_PER_MM = 0.2
 _DARK_GLASSES = 0.3  # an eye this much darker than the face is behind them
-_LEAST_MATCH = 0.45
+_LEAST_MATCH = 0.2
 _WIDER_THAN_MODEL = -0.25
 _CHANGED_MATCH, _CHANGED_CLOSURE = 0.9, 0.15
 _CLOSED = 0.3
@@ -103,9 +103,9 @@ class Eye:
             return None
         points = lid.points.reshape(3, ROWS, COLUMNS)
         upper, lower = points[:, MARGIN], points[:, MARGIN + OPENING]
-        upper = lower + (upper - lower) * (1 - self._closure) * self._model_openness
+        gap = (lower - upper) * (1 - self._closure) * self._model_openness
         axes = self._axes_in(head.camera, self._pose)[:2]
-        slipped = np.stack([upper, lower]) + np.append(lid.slip, 0)[:, None]
+        slipped = np.stack([lower - gap, lower]) + np.append(lid.slip, 0)[:, None]
         curves = (axes[:, :1] + (axes[:, 1:] - axes[:, :1]) @ slipped).astype(np.float32)
         sigmas = (lid.current - lid.estimated) / np.sqrt(lid.appearance.variance)
         current, estimated = 128 * np.exp([lid.current, lid.estimated])

@@ -33,12 +33,19 @@ class Sighting(NamedTuple):
 
 
 def sight_eye(
-    landmarker: EyeLandmarker, image: Pixels, axes: Floats, window: Pixels, window_axes: Floats, is_left: bool
+    landmarker: EyeLandmarker,
+    image: Pixels,
+    axes: Floats,
+    window: Pixels,
+    window_axes: Floats,
+    is_left: bool,
 ) -> Sighting:
     """Look at the eye whose origin and unit vectors are `axes` in `image`, and so in `window`."""
     origin, (x, y, z) = axes[:2, 0], (axes[:2, 1:] - axes[:2, :1]).T
     middle = origin - 0.5 * bulge_mm(np.zeros(1, np.float32)) * z
-    contour = landmarker.locate(image, middle - HALF_WIDTH_MM * x, middle + HALF_WIDTH_MM * x, is_left)
+    contour = landmarker.locate(
+        image, middle - HALF_WIDTH_MM * x, middle + HALF_WIDTH_MM * x, is_left
+    )
 
     to_eye = np.array([[y[1], -y[0]], [-x[1], x[0]]]) / (x[0] * y[1] - x[1] * y[0])
     flat = to_eye @ (np.concatenate(contour) - origin).T
@@ -56,7 +63,9 @@ def sight_eye(
         is_eye = iris > _LEAST_IRIS
     else:
         profile = rows.sum(1) / COLUMNS
-        is_eye = min(profile[:MARGIN].max(), profile[-MARGIN:].max()) - profile.min() > _LEAST_LASHES
+        is_eye = (
+            min(profile[:MARGIN].max(), profile[-MARGIN:].max()) - profile.min() > _LEAST_LASHES
+        )
     return Sighting(points, patch, gap_mm, openness, bool(is_eye))
 
 
@@ -65,4 +74,6 @@ def _iris_contrast(across: Floats) -> float:
     values = across.tolist()
     starts = range(2, COLUMNS - _IRIS_COLUMNS - 1)
     dark, start = min((sum(values[i : i + _IRIS_COLUMNS]), i) for i in starts)
-    return float((max(values[:start]) + max(values[start + _IRIS_COLUMNS :])) / 2 - dark / _IRIS_COLUMNS)
+    return float(
+        (max(values[:start]) + max(values[start + _IRIS_COLUMNS :])) / 2 - dark / _IRIS_COLUMNS
+    )

@@ -13,7 +13,15 @@ from mien.mesh.wireframe import Wireframe
 from mien.settings import Method
 from mien.tracking.appearance import Appearance
 from mien.tracking.contrast import Texture
-from mien.tracking.head_kernels import START_VARIANCE, Memory, Motion, accept, between_eyes, predict, register
+from mien.tracking.head_kernels import (
+    START_VARIANCE,
+    Memory,
+    Motion,
+    accept,
+    between_eyes,
+    predict,
+    register,
+)
 from mien.tracking.surface import DEPTH_UNITS, Surface, person_surface
 from mien.tracking.view import ModelView, view_of_model
 from mien.tracking.window import Window, cut_window
@@ -167,10 +175,15 @@ class HeadModel:
         return self.window.shrunk(self.state[5], _PIXELS_PER_TEXEL * self.layout.mm_per_px)
 
     def _register(
-        self, window: Window, q: Doubles, elapsed_s: float, freedom: float = 1.0, smoothed: bool = False
+        self,
+        window: Window,
+        q: Doubles,
+        elapsed_s: float,
+        freedom: float = 1.0,
+        smoothed: bool = False,
     ) -> float:
         model = (self.surface, self.layout, self.texture, self.memory, self._motion)
-        return register(*window, *model, q, elapsed_s, freedom, smoothed)
+        return register(window.image, window.camera, *model, q, elapsed_s, freedom, smoothed)
 
 
 @cache

@@ -157,11 +157,13 @@ def register(
         for j in range(np.uint32(layout.starts[t]), np.uint32(layout.starts[t + 1])):
             memory.seen[np.uint32(layout.pixels[j])] = visible[t]
     _compare(texture, memory)
-    return memory.scores[0]
+    return float(memory.scores[0])
 
 
 @kernel
-def _priors(motion: Motion, q: Doubles, count: int, elapsed_s: float, pose_freedom: float) -> Doubles:
+def _priors(
+    motion: Motion, q: Doubles, count: int, elapsed_s: float, pose_freedom: float
+) -> Doubles:
     """The normal equations, (count, count + 1), of all that is known before the picture."""
     system = np.zeros((count, count + 1))
     for p in range(STATE):
@@ -211,7 +213,9 @@ def _compare(texture: Texture, memory: Memory) -> None:
 
 
 @kernel
-def between_eyes(corners: Surface, q: Doubles, camera: Camera) -> tuple[float, float, float, float, float, float]:
+def between_eyes(
+    corners: Surface, q: Doubles, camera: Camera
+) -> tuple[float, float, float, float, float, float]:
     """The outer eye corners' midpoint and distance in pixels, and the midpoint in millimetres."""
     points = project(corners.rest, corners.units, q, camera, corners.units[:0])
     x = (points[0, 0] * points[2, 0] + points[0, 1] * points[2, 1]) / (points[2, 0] + points[2, 1])
@@ -219,12 +223,17 @@ def between_eyes(corners: Surface, q: Doubles, camera: Camera) -> tuple[float, f
     z, squared_mm = (points[2, 0] + points[2, 1]) / 2, 0.0
     for axis in range(3):
         squared_mm += (corners.rest[axis, 0] - corners.rest[axis, 1]) ** 2
-    x_mm, y_mm = (x - camera.centre_x) * z / camera.focal_x, (y - camera.centre_y) * z / camera.focal_y
+    x_mm, y_mm = (
+        (x - camera.centre_x) * z / camera.focal_x,
+        (y - camera.centre_y) * z / camera.focal_y,
+    )
     return x, y, math.sqrt(squared_mm) * camera.focal_y / z, x_mm, y_mm, z
 
 
 @kernel
-def accept(detail: Floats, memory: Memory, motion: Motion, q: Doubles, elapsed_s: float, learning: float) -> None:
+def accept(
+    detail: Floats, memory: Memory, motion: Motion, q: Doubles, elapsed_s: float, learning: float
+) -> None:
     """Move on to the registered state `q`, and learn its texture at `learning` times the rate."""
     renewal = min(elapsed_s / _STEP_S, 1.0)
     for p in range(POSE):
@@ -232,7 +241,12 @@ def accept(detail: Floats, memory: Memory, motion: Motion, q: Doubles, elapsed_s
     for p in range(len(q)):
         motion.state[p] = q[p]
 
-    mean, first_sight, known, seen = memory.appearance.mean, memory.first_sight, memory.known, memory.seen
+    mean, first_sight, known, seen = (
+        memory.appearance.mean,
+        memory.first_sight,
+        memory.known,
+        memory.seen,
+    )
     learnt_s = min(elapsed_s, _FIRST_SIGHT_S) * learning
     weight = np.empty(len(mean), np.float32)
     for i in range(len(mean)):
@@ -246,4 +260,11 @@ def accept(detail: Floats, memory: Memory, motion: Motion, q: Doubles, elapsed_s
     for i in range(len(mean)):
         weight[i] = seen[i] * np.float32(learning)
     elapsed_s = min(elapsed_s, _FIRST_SIGHT_S)
-    learn(memory.appearance, detail, weight, elapsed_s / _MEMORY_S, elapsed_s / _VARIANCE_MEMORY_S, _LEAST_VARIANCE)
+    learn(
+        memory.appearance,
+        detail,
+        weight,
+        elapsed_s / _MEMORY_S,
+        elapsed_s / _VARIANCE_MEMORY_S,
+        _LEAST_VARIANCE,
+    )

@@ -75,11 +75,13 @@ def take_patch(image: Pixels, axes: Floats, points: Floats, slip: Doubles) -> tu
     for i in range(3 * PIXELS):
         value = min(patches[i], np.float32(_GLINT) * grey)
         patches[i] = np.float32(2) * (value - grey) / (value + grey + np.float32(8))
-    return patches, grey
+    return patches, float(grey)
 
 
 @kernel
-def compare(patch: Floats, drawn: Floats, weight: Floats, light: Floats, residual: Floats) -> tuple[float, float, float]:
+def compare(
+    patch: Floats, drawn: Floats, weight: Floats, light: Floats, residual: Floats
+) -> tuple[float, float, float]:
     """Eq. 13 with outliers (Eq. 18), after the best change of light: cost, gain and correlation.
 
     `light` (2, PIXELS) holds the level and the slope across the eye, orthonormal under `weight`.
@@ -87,14 +89,24 @@ def compare(patch: Floats, drawn: Floats, weight: Floats, light: Floats, residua
     patch_level = patch_slope = drawn_level = drawn_slope = both = own = model = np.float32(0)
     for i in range(PIXELS):
         seen, expected = weight[i] * patch[i], weight[i] * drawn[i]
-        patch_level, patch_slope = patch_level + seen * light[0, i], patch_slope + seen * light[1, i]
-        drawn_level, drawn_slope = drawn_level + expected * light[0, i], drawn_slope + expected * light[1, i]
-        both, own, model = both + seen * drawn[i], own + seen * patch[i], model + expected * drawn[i]
+        patch_level, patch_slope = (
+            patch_level + seen * light[0, i],
+            patch_slope + seen * light[1, i],
+        )
+        drawn_level, drawn_slope = (
+            drawn_level + expected * light[0, i],
+            drawn_slope + expected * light[1, i],
+        )
+        both, own, model = (
+            both + seen * drawn[i],
+            own + seen * patch[i],
+            model + expected * drawn[i],
+        )
     both -= patch_level * drawn_level + patch_slope * drawn_slope
     own = max(own - patch_level**2 - patch_slope**2, np.float32(1e-3))
     model = max(model - drawn_level**2 - drawn_slope**2, np.float32(1e-3))
-    gain = (both / model + _GAIN_INERTIA) / (1 + _GAIN_INERTIA)
-    gain = np.float32(min(max(gain, _GAIN_RANGE[0]), _GAIN_RANGE[1]))
+    best_gain = float(both / model + _GAIN_INERTIA) / (1 + _GAIN_INERTIA)
+    gain = np.float32(min(max(best_gain, _GAIN_RANGE[0]), _GAIN_RANGE[1]))
     level, slope = patch_level - gain * drawn_level, patch_slope - gain * drawn_slope
     cost = np.float32(0)
     for i in range(PIXELS):
@@ -102,7 +114,7 @@ def compare(patch: Floats, drawn: Floats, weight: Floats, light: Floats, residua
         sigmas = math.sqrt(weight[i]) * abs(residual[i])
         inlier = min(sigmas, np.float32(OUTLIER_SIGMAS))
         cost += inlier * (sigmas + sigmas - inlier)
-    return cost / PIXELS, gain, both / math.sqrt(own * model)
+    return float(cost) / PIXELS, float(gain), float(both) / math.sqrt(own * model)
 
 
 @kernel
@@ -112,7 +124,11 @@ def _weights_and_light(variance: Floats) -> tuple[Floats, Floats]:
     for i in range(PIXELS):
         weight[i] = np.float32(1) / min(variance[i], np.float32(_MOST_VARIANCE))
         x = light[1, i] = np.float32(np.uint32(i) % np.uint32(COLUMNS))
-        total, moment, inertia = total + weight[i], moment + weight[i] * x, inertia + weight[i] * x * x
+        total, moment, inertia = (
+            total + weight[i],
+            moment + weight[i] * x,
+            inertia + weight[i] * x * x,
+        )
     for i in range(PIXELS):
         light[0, i] = np.float32(1) / math.sqrt(total)
         light[1, i] = (light[1, i] - moment / total) / math.sqrt(inertia - moment * moment / total)
@@ -120,7 +136,16 @@ def _weights_and_light(variance: Floats) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _refine(patches: Floats, by_closure: Floats, residual: Floats, weight: Floats, slip: Doubles, evidence: float, stiffness: float, pull: float) -> float:
+def _refine(
+    patches: Floats,
+    by_closure: Floats,
+    residual: Floats,
+    weight: Floats,
+    slip: Doubles,
+    evidence: float,
+    stiffness: float,
+    pull: float,
+) -> float:
     """Eq. 19 for the slip, in place, and the closure, whose step is returned."""
     xx = xr = yy = yc = cc = yr = cr = np.float32(0)
     for i in range(PIXELS):
@@ -137,11 +162,14 @@ def _refine(patches: Floats, by_closure: Floats, residual: Floats, weight: Float
     coupling = evidence * yc / closure_stiffness
     down = -(evidence * yr + pull * slip[1]) / (evidence * (yy - coupling * yc) + stiffness + pull)
     slip[1] += down
-    return -down * coupling - min(max(evidence * cr / closure_stiffness, -0.5 / OPENING), 0.5 / OPENING)
+    step = min(max(float(evidence * cr / closure_stiffness), -0.5 / OPENING), 0.5 / OPENING)
+    return -float(down * coupling) - step
 
 
 @kernel
-def follow_lid(image: Pixels, axes: Floats, lid: Lid, slip_mm: float, elapsed_s: float) -> tuple[float, float, float]:
+def follow_lid(
+    image: Pixels, axes: Floats, lid: Lid, slip_mm: float, elapsed_s: float
+) -> tuple[float, float, float]:
     """Returns the closure (0 as first seen, 1 shut), the match (-1 to 1) and the mean grey."""
     patches, grey = take_patch(image, axes, lid.points, lid.slip)
     mean, drawn = lid.appearance.mean, lid.estimated
@@ -172,7 +200,9 @@ def follow_lid(image: Pixels, axes: Floats, lid: Lid, slip_mm: float, elapsed_s:
         lid.current[i] = drawn[i] + residual[i] / np.float32(gain)
     stiffness = 1 / (_SLIP_STEP_MM**2 * min(30 * elapsed_s, 1.0))
     evidence = _EVIDENCE / max(cost, 1.0)
-    closure += _refine(patches, by_closure, residual, weight, lid.slip, evidence, stiffness, slip_mm**-2)
+    closure += _refine(
+        patches, by_closure, residual, weight, lid.slip, evidence, stiffness, slip_mm**-2
+    )
 
     if abs(closure) < _LEARN_BELOW_CLOSURE and match > _LEARN_ABOVE_MATCH:
         _learn_open_eye(lid, closure, min(elapsed_s, _MEMORY_S / 2))
@@ -190,5 +220,7 @@ def _learn_open_eye(lid: Lid, closure: float, elapsed_s: float) -> None:
         total, squares = total + first_sight[i], squares + first_sight[i] * first_sight[i]
         seen[i] *= np.float32(1 - abs(closure) / _LEARN_BELOW_CLOSURE)
         mean[i] += np.float32(elapsed_s / _TETHER_S) * (first_sight[i] - mean[i])
-    least = _LEAST_VARIANCE * (squares / PIXELS - (total / PIXELS) ** 2) + 1e-5
-    learn(lid.appearance, texture, seen, elapsed_s / _MEMORY_S, elapsed_s / _VARIANCE_MEMORY_S, least)
+    least = _LEAST_VARIANCE * float(squares / PIXELS - (total / PIXELS) ** 2) + 1e-5
+    learn(
+        lid.appearance, texture, seen, elapsed_s / _MEMORY_S, elapsed_s / _VARIANCE_MEMORY_S, least
+    )

@@ -58,12 +58,16 @@ def draw_lid(open_eye: Floats, eyeball: Floats, closure: float, drawn: Floats) -
     for row in range(ROWS):
         above = margin - row
         stretched = above > _LASH_ROWS and closure > 0
-        source = row * (MARGIN - _LASH_ROWS) / (margin - _LASH_ROWS) if stretched else MARGIN - above
+        source = (
+            row * (MARGIN - _LASH_ROWS) / (margin - _LASH_ROWS) if stretched else MARGIN - above
+        )
         source = min(max(source, 0.0), ROWS - 1.001)
         cover = min(max(above + _OVERHANG_ROWS + 0.5, 0.0), 1.0)
         unfolded = min(max(min(closure * OPENING / 2, above - _LASH_ROWS), 0.0), 1.0)
         lashes = max(1 - abs(above - 0.3) / 1.5, 0.0) * min(max(2 * closure, 0.0), 1.0)
-        shade = np.float32(cover * (_SKIN_SHADE * unfolded * min(row / MARGIN, 1.0) + _LASH_SHADE * lashes))
+        shade = np.float32(
+            cover * (_SKIN_SHADE * unfolded * min(row / MARGIN, 1.0) + _LASH_SHADE * lashes)
+        )
         second = np.float32(cover * (source - int(source)))
         first, uncovered = np.float32(cover) - second, np.float32(1 - cover)
         # A lid that rises shows eye that the model has not seen: the top of the opening stands in.
@@ -100,7 +104,7 @@ def lift_lid(patch: Floats, closure: float, open_eye: Floats, seen: Floats) -> N
 def turn_eyeball(open_eye: Floats, patch: Floats, eyeball: Floats) -> None:
     """Copy `open_eye` to `eyeball`, with the iris moved sideways to where `patch` has it."""
     first, last = MARGIN + 2, MARGIN + OPENING - 1
-    best_shift, best_cost = 0, np.inf
+    best_shift, best_cost = 0, np.float32(np.inf)
     for shift in range(-_GAZE_COLUMNS, _GAZE_COLUMNS + 1):
         total = squares = np.float32(0)
         for x in range(COLUMNS):
@@ -108,10 +112,14 @@ def turn_eyeball(open_eye: Floats, patch: Floats, eyeball: Floats) -> None:
             for row in range(np.uint(first * COLUMNS), np.uint(last * COLUMNS), np.uint(COLUMNS)):
                 difference = patch[row + np.uint(x)] - open_eye[row + source]
                 total, squares = total + difference, squares + difference * difference
-        cost = (squares - total * total / (COLUMNS * (last - first))) * (1 + _GAZE_COST * abs(shift))
+        cost = (squares - total * total / (COLUMNS * (last - first))) * (
+            1 + _GAZE_COST * abs(shift)
+        )
         if cost < best_cost:
             best_shift, best_cost = shift, cost
     for row in range(ROWS):
         shift = best_shift if MARGIN < row < MARGIN + OPENING else 0
         for x in range(COLUMNS):
-            eyeball[row * COLUMNS + x] = open_eye[row * COLUMNS + min(max(x - shift, 0), COLUMNS - 1)]
+            eyeball[row * COLUMNS + x] = open_eye[
+                row * COLUMNS + min(max(x - shift, 0), COLUMNS - 1)
+            ]

@@ -68,7 +68,12 @@ def gather_at_vertices(
 ) -> Floats:
     """Each vertex's stiffness xx, xy, yy and force x, y in the picture, (5, vertices)."""
     loads = np.zeros((5, points.shape[1]), np.float32)
-    triangles, starts, pixels, shares = layout.triangles, layout.starts, layout.pixels, layout.barycentric
+    triangles, starts, pixels, shares = (
+        layout.triangles,
+        layout.starts,
+        layout.pixels,
+        layout.barycentric,
+    )
     flat = layout.vertices
     for t in range(len(triangles)):
         if visible[t] == 0 or starts[t] == starts[t + 1]:
@@ -95,7 +100,11 @@ def gather_at_vertices(
         xx = third * (ux * (ux * uu + vx * uv) + vx * (ux * uv + vx * vv))
         xy = third * (uy * (ux * uu + vx * uv) + vy * (ux * uv + vx * vv))
         yy = third * (uy * (uy * uu + vy * uv) + vy * (uy * uv + vy * vv))
-        for corner, u, v in ((a, u_all - u_b - u_c, v_all - v_b - v_c), (b, u_b, v_b), (c, u_c, v_c)):
+        for corner, u, v in (
+            (a, u_all - u_b - u_c, v_all - v_b - v_c),
+            (b, u_b, v_b),
+            (c, u_c, v_c),
+        ):
             loads[0, corner] += xx
             loads[1, corner] += xy
             loads[2, corner] += yy

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mien.arrays import Floats, Pixels
+from mien.arrays import Doubles, Floats, Pixels
 from mien.face import Face
 from mien.mesh.camera import Camera
 from mien.mesh.fitting import STATE, Fit, fit_landmarks
@@ -50,6 +50,8 @@ class Track:
         self._eyes = [Eye(is_left, kit.eye_landmarker, placed) for is_left in (True, False)]
         self.seen_s = time_s
         """When the face was last followed."""
+        self._bridge: Doubles | None = None
+        self._scale = 1.0
         self._begin(head, time_s)
 
     def follow(self, image: Pixels, time_s: float, elapsed_s: float) -> bool:
@@ -58,7 +60,10 @@ class Track:
         usual = head.usual_match
         head.look_ahead(image, elapsed_s)
         head.find(elapsed_s)
-        if head.match < _BROKEN_SHARE * usual and max(head.part_matches) < _INTACT_PART_SHARE * usual:
+        if (
+            head.match < _BROKEN_SHARE * usual
+            and max(head.part_matches) < _INTACT_PART_SHARE * usual
+        ):
             return False
         head.learn(elapsed_s)
 
@@ -129,11 +134,10 @@ class Track:
         self.head = head
         self._begun_s = self._checked_s = time_s
         self._first_turn = head.turn()
-        self._bridge: np.ndarray | None = None
+        self._bridge = None
         mesh, given_mm = self._kit.mesh, self._kit.eye_distance_mm
         for eye in self._eyes:
             eye.place(mesh, head)
-        self._scale = 1.0
         if given_mm:
             left, right = head.surface.rest[:, mesh.eye_corners].mean(2).T
             self._scale = given_mm / float(np.linalg.norm(left - right))
@@ -161,6 +165,8 @@ class Track:
             self._bridge[2] = math.remainder(self._bridge[2], math.tau)
 
 
-def _distance_mm(mesh: Wireframe, camera: Camera, depth_mm: float, points: Floats, landmarks: Floats) -> float:
+def _distance_mm(
+    mesh: Wireframe, camera: Camera, depth_mm: float, points: Floats, landmarks: Floats
+) -> float:
     offsets = (landmarks[mesh.landmarks, :2] - points.T)[mesh.landmarks != NO_LANDMARK]
     return float(np.sqrt(((offsets / camera[:2]) ** 2).sum(1).mean()) * depth_mm)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Tracker:
     def __init__(
         self,
         faces: int = 1,
-        gallery: None = None,
+        gallery: Path | str | None = None,
         *,
         optics: Optics | None = None,
         method: Method | None = None,
@@ -99,7 +100,9 @@ class Tracker:
 
     def _change_shape(self, shape: tuple[int, ...]) -> None:
         if len(shape) < 2 or shape[2:] not in ((), (3,)) or 0 in shape:
-            raise InputError(f"the image must be (height, width) or (height, width, 3), not {shape}")
+            raise InputError(
+                f"the image must be (height, width) or (height, width, 3), not {shape}"
+            )
         height, width = shape[:2]
         require_within("the image's longer side in pixels", max(height, width), 1, MAX_SIDE_PX)
         if shape[:2] != self._shape[:2]:
@@ -115,8 +118,10 @@ class Tracker:
             if _are_in_one_place(pair[0].head, pair[1].head) and worse in self._tracks:
                 self._tracks.remove(worse)
 
-    def _take_up(self, looks: Iterator[list[Square]], image: Pixels, elapsed_s: float, wanted: int) -> None:
-        """Start or resume tracks on the faces from one look after another, until there are enough."""
+    def _take_up(
+        self, looks: Iterator[list[Square]], image: Pixels, elapsed_s: float, wanted: int
+    ) -> None:
+        """Start or resume tracks on the faces from one look after another, up to `wanted`."""
         kit = self._kit
         self._lost = [track for track in self._lost if self._time_s - track.seen_s <= _REMEMBER_S]
         for squares in looks:

@@ -27,7 +27,7 @@ class Window(NamedTuple):
         while 2 * depth_mm / focal_y < pixel_mm and min(image.shape) >= _SMALLEST_PX:
             rows, columns = image.shape[0] // 2, image.shape[1] // 2
             even = image[: 2 * rows, : 2 * columns]
-            image = cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)
+            image = np.asarray(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA))
             focal_x, focal_y, x, y = focal_x / 2, focal_y / 2, (x - 0.5) / 2, (y - 0.5) / 2
         return Window(image, Camera(focal_x, focal_y, x, y))
 
@@ -47,4 +47,4 @@ def cut_window(
     part = image[top:bottom:step, left : left + columns]
     grey = cv2.cvtColor(part, cv2.COLOR_RGB2GRAY) if part.ndim == 3 else np.array(part, order="C")
     focal_x, focal_y, x, y = camera
-    return Window(grey, Camera(focal_x, focal_y / step, x - left, (y - top) / step))
+    return Window(np.asarray(grey), Camera(focal_x, focal_y / step, x - left, (y - top) / step))

@@ -13,6 +13,7 @@ SWING_SHARE = 0.8  # of the least amplitude: candidates are found a little below
 MIN_CLOSED_HALF_S = 0.025  # no lid is this fast: anything briefer is a glitch
 MIN_PARTIAL_HALF_S = 0.05  # so one odd frame at 30 fps is no partial blink
 PARTNER_SHARE = 0.25  # a much briefer closure of the other eye is an event of its own
+WEAK_PARTNER_FACTOR = 1.5  # a palsied lid stays down about as long; a lowered gaze, far longer
 LONE_PARTIAL_FACTOR = 1.5  # noise rarely moves both lids at once, so one alone must move further
 
 
@@ -41,12 +42,14 @@ class Window:
             (eye, closure)
             for eye, lid in enumerate(self._lids)
             for closure in find_closures(self._time_s, lid, swing)
-            if self._is_plausible(closure)
+            if closure.amplitude >= self._thresholds.min_amplitude
         ]
         waiting.sort(key=lambda found: self._prominence(found[1]))
         while waiting:
             eye, closure = waiting.pop()
-            partners = [c for e, c in waiting if e != eye and _accompanies(c, closure)]
+            if not self._can_lead(closure):
+                return
+            partners = [c for e, c in waiting if e != eye and self._accompanies(c, closure)]
             waiting = [(e, c) for e, c in waiting if e == eye or c not in partners]
             yield Lead(eye, closure, partners[-1] if partners else None)
 
@@ -71,17 +74,22 @@ class Window:
             return None
         return (kind, other, own) if lead.eye else (kind, own, other)
 
-    def _is_plausible(self, closure: Closure) -> bool:
+    def _can_lead(self, closure: Closure) -> bool:
         limits, half_s = self._thresholds, closure.width_s("half_s")
-        if closure.amplitude < limits.min_amplitude:
-            return False
         if closure.peak >= limits.closed:
             return half_s >= MIN_CLOSED_HALF_S
         return len(closure.flanks) == 2 and MIN_PARTIAL_HALF_S <= half_s <= limits.glance_s
 
-    def _prominence(self, closure: Closure) -> tuple[bool, bool, float]:
+    def _accompanies(self, closure: Closure, lead: Closure) -> bool:
+        (start_s, end_s), (lead_start_s, lead_end_s) = (c.span_s("base_s") for c in (closure, lead))
+        ratio = closure.width_s("half_s") / lead.width_s("half_s")
+        most = 1 / PARTNER_SHARE if self._can_lead(closure) else WEAK_PARTNER_FACTOR
+        return start_s < lead_end_s and lead_start_s < end_s and PARTNER_SHARE <= ratio <= most
+
+    def _prominence(self, closure: Closure) -> tuple[bool, bool, bool, float]:
         closes = closure.peak >= self._thresholds.closed
-        return closes, len(closure.flanks) == 2, closure.amplitude * closure.width_s("half_s")
+        area_s = closure.amplitude * closure.width_s("half_s")
+        return self._can_lead(closure), closes, len(closure.flanks) == 2, area_s
 
     def _between(self, start_s: float, end_s: float) -> slice:
         return slice(self._time_s.searchsorted(start_s), self._time_s.searchsorted(end_s, "right"))
@@ -128,10 +136,3 @@ class Window:
         around = around[np.isfinite(around)]
         rest = float(np.median(around)) if len(around) else min(level, MAX_REST)
         return self._part(eye, float(lid[during].max()), max(0.0, level - rest), during)
-
-
-def _accompanies(closure: Closure, lead: Closure) -> bool:
-    (start_s, end_s), (lead_start_s, lead_end_s) = closure.span_s("base_s"), lead.span_s("base_s")
-    overlaps = start_s < lead_end_s and lead_start_s < end_s
-    lengths_s = sorted((end_s - start_s, lead_end_s - lead_start_s))
-    return overlaps and lengths_s[0] >= PARTNER_SHARE * lengths_s[1]

@@ -19,7 +19,7 @@ from mien.settings import MAX_SIDE_PX
 
 MAX_PIXELS = 2**27  # 134 megapixels: above 8K video and a phone's 108-megapixel photos
 STALL_S = 5.0  # a stream that sends nothing for this long has dropped
-END_SLACK_S = 0.5  # sound containers overstate their length by up to a few frames
+END_SLACK_S = 0.25  # a whole file may overstate its length by this, and by a frame
 TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg would draw a text file as a video
 
 
@@ -59,6 +59,8 @@ def open_container(source: Path | str, threads: int) -> Iterator[Source]:
         if max(stream.width, stream.height) > MAX_SIDE_PX:
             raise InputError(f"its pictures are over the limit of {MAX_SIDE_PX:,} pixels a side")
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+        if container.format.name in ("image2", "jpeg_pipe") and stream.name == "mjpeg":
+            stream.codec_context.options["err_detect"] = "explode"  # or half a JPEG would pass
         stream.codec_context.thread_count = threads
         # Frame threads hold frames back, which a live stream would feel as delay.
         stream.thread_type = "AUTO" if isinstance(source, Path) else "SLICE"
@@ -81,6 +83,7 @@ def _open(source: Path | str) -> InputContainer:
         raise InputError("the file is empty")
     # With the prefix and no pattern, `:` and `%` in a name mean nothing to FFmpeg.
     options = {"pattern_type": "none", "max_pixels": str(MAX_PIXELS)}
+    options["fflags"] = "-genpts"  # invented stamps come out of order where AVI has B-frames
     return av.open(f"file:{source.absolute()}", metadata_errors="replace", options=options)
 
 
@@ -111,7 +114,7 @@ def _decode(
                 yield Damage("data is missing")
     except av.FFmpegError as error:
         yield Damage(cause_of(error))
-    if duration_s and reached_s < duration_s - END_SLACK_S:
+    if duration_s and reached_s < duration_s - END_SLACK_S - 1 / (stream.guessed_rate or 1):
         yield Damage(f"it ends before its stated {duration_s:.2f} s")
 
 

@@ -26,7 +26,7 @@ def draw_overlay(
     rgb: Pixels, faces: Sequence[Face], views: Sequence[TrackView], pixel_aspect: float = 1.0
 ) -> Pixels:
     """A new picture with square pixels, whose size depends only on that of `rgb`."""
-    stored = np.array(rgb.shape[1::-1])
+    stored = np.array(rgb.shape[1::-1], float)
     shown = stored * (pixel_aspect, 1)
     shown *= np.clip(shown.max(), MIN_SIDE_PX, MAX_SIDE_PX) / shown.max()
     width, height = (max(2, 2 * round(side / 2)) for side in shown)

@@ -1,0 +1,59 @@
+import pytest
+from footage import face, frames_of
+
+import mien
+from mien.synthesis import blink
+
+
+def analyse(script, duration_s, fps=30):
+    analysis = mien.Analysis()
+    for frame in frames_of(script, duration_s, fps):
+        analysis.add(frame)
+    analysis.finish()
+    return analysis
+
+
+@pytest.mark.parametrize("fps", [15, 240])
+def test_figures_are_per_observed_time_and_per_eye(fps):
+    def script(time_s):
+        if 7 <= time_s < 17:
+            return []
+        lid = sum(blink(time_s, *b) for b in [(1,), (3,), (5, 0.5), (18,), (20, 1, 0.1, 1)])
+        return [face(0.6 * lid, lid + blink(time_s, 23))]
+
+    (track,) = analyse(script, 25, fps).summaries()
+    assert track.observed_s == pytest.approx(15, abs=0.15)
+    assert track.counts == {"blink": 3, "partial": 1, "long": 1, "wink_left": 0, "wink_right": 1}
+    assert track.blinks_per_minute == pytest.approx(16, rel=0.01)
+    assert track.partial_share == 0.25
+    assert (track.left.closures, track.right.closures) == (5, 6)
+    assert (track.left.incomplete_share, track.right.incomplete_share) == (1, pytest.approx(1 / 6))
+    assert track.left.median_interval_s == pytest.approx(2, abs=0.03)
+    assert track.left.median_open_aperture_mm == 10
+    assert track.perclos == 0  # the left eye never closes
+
+
+def test_perclos_follows_the_visible_eye():
+    (track,) = analyse(lambda t: [face(None, float(2 <= t < 4))], 10).summaries()
+    assert track.perclos == pytest.approx(0.2, abs=0.005)
+    assert track.left.closures_per_minute is None
+
+
+def test_hidden_eyes_give_no_figures():
+    (track,) = analyse(lambda t: [face(None, None)], 2).summaries()
+    assert (track.observed_s, track.blinks_per_minute, track.perclos) == (0, None, None)
+
+
+def test_a_cut_from_a_closing_eye_to_an_opening_one_is_no_blink():
+    def script(time_s):
+        return [face(*[blink(time_s, 1)] * 2, track=int(time_s > 1.12))]
+
+    assert [sum(t.counts.values()) for t in analyse(script, 2).summaries()] == [0, 0]
+
+
+@pytest.mark.parametrize(("slowing", "slowed"), [(1, False), (4, True), (8, True)])
+def test_slow_motion_is_noticed(slowing, slowed):
+    def script(time_s):
+        return [face(*[blink(time_s / slowing, 0.5) + blink(time_s / slowing, 1.5)] * 2)]
+
+    assert analyse(script, 2.5 * slowing).looks_slowed == slowed

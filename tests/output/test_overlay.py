@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from footage import face
+
+from mien.output.overlay import LID_COLOUR, draw_overlay
+from mien.tracking.view import EyeView, ModelView, TrackView
+
+BLACK = np.zeros((240, 320, 3), np.uint8)
+
+
+def view(shift_px=0):
+    model = ModelView(np.full((14, 40), 77, np.uint8), np.full((14, 40), 155, np.uint8), 1.0)
+    vertices = np.array([[100, 100], [200, 100], [150, 200]], np.float32) + shift_px
+    lid = np.array([[120, 130.25], [140, 130.25]], np.float32) + shift_px
+    return TrackView(0, vertices, np.array([[0, 1, 2]]), model, EyeView(model, lid, lid), None)
+
+
+def test_the_mesh_the_lid_and_the_textures_are_where_they_belong():
+    drawn = draw_overlay(BLACK, [face(0, None)], [view()])
+    picture, panel = drawn[:480], drawn[480:]
+    assert picture[199:203, 300].any() and not picture[300, 300].any()
+    assert picture[261, 260] == pytest.approx(LID_COLOUR, abs=40)
+    assert (panel == 77).sum() == pytest.approx((panel == 155).sum(), rel=0.1) != 0
+    assert not BLACK.any()
+
+
+@pytest.mark.parametrize("shift_px", [-5000, -150, 150, 5000])
+def test_the_size_never_changes(shift_px):
+    crowd = draw_overlay(BLACK, [face()] * 3, [view(shift_px)])
+    assert crowd.shape == draw_overlay(BLACK, [], []).shape
+
+
+def test_pixels_become_square():
+    assert draw_overlay(BLACK, [], [], pixel_aspect=3).shape[1] == 960

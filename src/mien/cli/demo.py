@@ -17,7 +17,7 @@ def demo(output: shared.Output = Path("mien-demo")) -> None:
     console.report_outcome(outcome)
     console.say(
         f"The script has {len(CUES)} events. Mean error against it: {angle_error_deg:.1f} degrees "
-        f"(less a constant offset), and {lid_error:.2f} of a lid's travel."
+        f"(less a constant offset), and {lid_error:.2f} of a moving lid's travel."
     )
     console.say(f"Watch {outcome.stem}{overlay.SUFFIX}")
     console.say(f"Open {Path(f'{outcome.stem}{report.SUFFIX}').absolute().as_uri()}")

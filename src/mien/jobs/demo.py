@@ -44,12 +44,13 @@ CUES = (
 
 
 class Demonstration(NamedTuple):
-    """The errors are means over the frames with a face, and NaN without any."""
+    """The errors are means over the frames with a face."""
 
     outcome: Outcome
     angle_error_deg: float
     """Once each angle's constant offset is removed."""
     lid_error: float
+    """While the lid is not at rest."""
 
 
 def script(time_s: float) -> Pose:
@@ -103,4 +104,5 @@ def _errors(frames: list[Frame]) -> tuple[float, float]:
     pairs = [(compared(face), compared(script(f.time_s))) for f in frames for face in f.faces]
     measured, scripted = np.array(pairs, float).reshape(-1, 2, 5).transpose(1, 0, 2)
     angles, lids = np.hsplit(measured - scripted, [3])
-    return float(np.abs(angles - angles.mean(0)).mean()), float(np.nanmean(np.abs(lids)))
+    moving = lids[scripted[:, 3:] > 0]
+    return float(np.abs(angles - angles.mean(0)).mean()), float(np.nanmean(np.abs(moving)))

@@ -92,6 +92,9 @@ class LiveSession:
             pass
         except DamagedClipError as error:
             damage = str(error)
+        except Exception as error:
+            self._finish(repr(error))  # a live recording cannot be made again
+            raise
         self._sender.send(time_s, None, None)  # or an avatar could be left with its eyes shut
         return self._finish(damage)
 

@@ -1,0 +1,85 @@
+"""Times the report of 20 minutes at 240 fps: writing it, and using it in headless Chromium.
+
+    uv run benchmarks/report.py
+
+The measurements are the demo's script over and over, with noise, so no time goes on tracking.
+"""
+
+import resource
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+from mien.blinks.events import Thresholds
+from mien.face import Frame
+from mien.jobs.demo import DURATION_S, script
+from mien.jobs.recording import Recording, suffixes_of
+from mien.output.files import ResultFiles
+from mien.output.report.writer import Footage, Report
+from mien.synthesis import Pose, Studio
+
+MINUTES, FPS = 20, 240
+NOISE = Pose(0.1, 0.1, 0.1, 0, 0, 0, *[0.01] * 8)
+PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+STEPS = {
+    "choosing an event": "chooseEvent(100)",
+    "zooming to a minute": "zoomTo([300, 360])",
+    "zooming out to the whole clip": "zoomTo(clip.range_s)",
+}
+
+
+def write(folder: Path, with_report: bool) -> float:
+    """Returns the microseconds a frame."""
+    studio, random = Studio(), np.random.default_rng(0)
+    poses = np.array([script(index / FPS) for index in range(round(DURATION_S * FPS))])
+    faces = [studio.truth(Pose(*pose)) for pose in random.normal(poses, NOISE).tolist()]
+    grey = studio.render(script(0))[..., 1].copy()
+    frames, started_s = MINUTES * 60 * FPS, time.process_time()
+    with ResultFiles(folder / "long", [".html"] * with_report + suffixes_of([]), None) as files:
+        page = (
+            Report(files.open(".html"), "long", Thresholds(), 1, Footage()) if with_report else None
+        )
+        with Recording(files, report=page) as recording:
+            for index in range(frames):
+                recording.add(Frame(index, index / FPS, (faces[index % len(faces)],)), grey)
+                if with_report and index + 1 in (frames // 10, frames):
+                    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+                    print(
+                        f"| peak memory after {index / FPS / 60:.0f} minutes | {peak_mb:.0f} MB |"
+                    )
+            recording.finish("long", {}, complete=True)
+        files.commit()
+    return 1e6 * (time.process_time() - started_s) / frames
+
+
+def use(path: Path) -> None:
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        started_s = time.perf_counter()
+        page.goto(path.as_uri())
+        page.wait_for_selector("body[data-ready]")
+        page.evaluate(PAINTED)
+        print(f"| opening | {time.perf_counter() - started_s:.1f} s |")
+        for name, step in STEPS.items():
+            started_s = time.perf_counter()
+            page.evaluate(f"{step}.then(() => {PAINTED})")
+            print(f"| {name} | {time.perf_counter() - started_s:.2f} s |")
+        print(f"| events | {page.evaluate('face.events.length')} |")
+
+
+def main() -> None:
+    print(f"| {MINUTES} minutes at {FPS} fps | |\n| --- | --- |")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        added_us = write(folder, True) - write(folder / "plain", False)
+        print(f"| processor time that `--report` adds | {added_us:.0f} µs a frame |")
+        print(f"| size | {(folder / 'long.html').stat().st_size / 1e6:.0f} MB |")
+        use(folder / "long.html")
+
+
+if __name__ == "__main__":
+    main()

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from mien.jobs.track import track as track
     from mien.media.clip import Reading as Reading
     from mien.output.dataframes import to_dataframe as to_dataframe
+    from mien.recognition.gallery import Gallery as Gallery
+    from mien.recognition.gallery import Match as Match
     from mien.settings import Method as Method
     from mien.settings import Optics as Optics
     from mien.tracking.tracker import Tracker as Tracker
@@ -40,7 +42,9 @@ _HOMES = {
     "Event": "mien.blinks.events",
     "Face": "mien.face",
     "Frame": "mien.face",
+    "Gallery": "mien.recognition.gallery",
     "InputError": "mien.errors",
+    "Match": "mien.recognition.gallery",
     "Method": "mien.settings",
     "MienError": "mien.errors",
     "Optics": "mien.settings",

@@ -1,6 +1,7 @@
 """What a user can tell the tracker."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 from mien.errors import InputError
@@ -30,6 +31,18 @@ class Optics:
         require_within("the field of view in degrees", self.fov_deg, 1, 160)
         require_within("the pixel aspect", self.pixel_aspect, 0.2, 5)
         require_within("the eye distance in millimetres", self.eye_distance_mm, 20, 100)
+
+
+class Solver(StrEnum):
+    """The forms of the weight equations that name a face (Chugan et al., section 4.2)."""
+
+    NEAREST = "nearest"
+    OVERDETERMINED = "overdetermined"
+    PARALLEL = "parallel"
+    BIASED = "biased"
+
+
+DEFAULT_SOLVER = Solver.NEAREST
 
 
 @dataclass(frozen=True)

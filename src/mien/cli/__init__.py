@@ -10,13 +10,16 @@ from typing import Annotated
 
 import typer
 
-from mien.cli import blinks, demo, live, track
+from mien.cli import blinks, demo, enroll, gallery, identify, live, track
 from mien.cli.console import complain
 from mien.errors import MienError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 app.command()(track.track)
 app.command()(blinks.blinks)
+app.command()(enroll.enroll)
+app.command()(identify.identify)
+app.add_typer(gallery.app, name="gallery")
 app.command()(live.live)
 app.command()(demo.demo)
 

@@ -1,14 +1,15 @@
-"""Messages and progress, on standard error."""
+"""Messages and progress on standard error, and tables on standard output."""
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import typer
 
 from mien.errors import InputError
+from mien.output.cells import encode_row
 
 if TYPE_CHECKING:
     from mien.jobs.outcome import Outcome
@@ -23,6 +24,12 @@ def say(message: str) -> None:
 
 def complain(message: str) -> None:
     say(f"mien: {message}")
+
+
+def print_row(values: Iterable[object]) -> None:
+    """A CSV row on standard output, in UTF-8 whatever the locale."""
+    sys.stdout.buffer.write(encode_row(values).encode(errors="backslashreplace"))
+    sys.stdout.buffer.flush()
 
 
 def announce_compiling() -> None:

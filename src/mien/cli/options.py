@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from mien.output.formats import Format
+from mien.settings import Solver
 
 RESULTS = Path("mien-results")
 
@@ -29,4 +30,17 @@ EyeDistance = Annotated[
 ]
 Mesh = Annotated[
     Path | None, Option(metavar="FILE", help="A Candide-3 .wfm file in place of the shipped mesh.")
+]
+GalleryFile = Annotated[
+    Path, Option("--gallery", metavar="FILE", readable=False, help="The gallery of known people.")
+]
+NamingGallery = Annotated[
+    Path | None,
+    Option("--gallery", metavar="FILE", readable=False, help="Name the people in this gallery."),
+]
+Cropped = Annotated[
+    bool, Option("--cropped", help="The photos are tight, aligned faces: search for none.")
+]
+SolverChoice = Annotated[
+    Solver, Option("--solver", case_sensitive=False, help="The form of the weight equations.")
 ]

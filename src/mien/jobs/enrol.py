@@ -1,0 +1,115 @@
+"""Enrols the people in a folder: `<person>/` or `<person>/<expression>/`, of photos or clips."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mien.errors import DamagedClipError, InputError
+from mien.media.clip import Clip, read_photo
+from mien.media.folders import is_photo, is_video, visible_entries
+from mien.media.sources import cause_of
+from mien.recognition.finder import NoFaceError
+from mien.recognition.gallery import Gallery, checked_name
+from mien.recognition.portrait import Portrait
+from mien.recognition.store import open_store
+
+_FIRST_STEP_S = 0.15  # frames closer than this are much the same picture
+_MOST_FRAMES = 40  # from one clip, however long
+
+
+@dataclass
+class Enrolment:
+    """What became of one person's folder. Messages name their file."""
+
+    person: str
+    added: int = 0
+    """Pictures that the gallery did not have."""
+    skipped: list[str] = field(default_factory=list)
+    """Readable files that gave no face."""
+    errors: list[str] = field(default_factory=list)
+
+
+def enrol_folder(
+    folder: Path,
+    gallery: Gallery,
+    cropped: bool = False,
+    progress: Callable[[int, int], object] = lambda done, total: None,
+) -> Iterator[Enrolment]:
+    """Each person is saved before the next is read. `progress` counts people's files."""
+    if gallery.path.exists():  # refused now, not after the first person's pictures
+        with open_store(gallery.path, write=True, create=True):
+            pass
+    people = [(path, _entries(path)) for path in _entries(folder) if path.is_dir()]
+    if not people:
+        raise InputError(f"{folder}: it holds no folder; make one for each person, of their photos")
+    files = [(person, list(_labelled(entries))) for person, entries in people]
+    done, total = 0, sum(len(own) for _, own in files)
+    if loose := [path for path in _entries(folder) if is_photo(path) or is_video(path)]:
+        yield Enrolment("", skipped=[f"{path}: not in a person's folder" for path in loose])
+    for person, own in files:
+        enrolment, portraits = Enrolment(person.name), []
+        for expression, path in own:
+            found = _read(path, gallery, cropped, enrolment)
+            portraits += [(expression, portrait) for portrait in found]
+            progress(done := done + 1, total)
+        try:
+            for name in {person.name, *(expression for expression, _ in portraits if expression)}:
+                checked_name(name)
+            if not portraits:
+                raise InputError("no face to enrol")
+        except InputError as error:
+            enrolment.errors.append(f"{person}: {error}")
+        else:
+            enrolment.added = gallery.add_portraits(person.name, portraits)
+        yield enrolment
+
+
+def _entries(folder: Path) -> list[Path]:
+    try:
+        return visible_entries(folder)
+    except OSError as error:
+        raise InputError(f"{folder}: {cause_of(error)}") from None
+
+
+def _labelled(entries: list[Path]) -> Iterator[tuple[str, Path]]:
+    """A person's files, each with its expression."""
+    for entry in entries:
+        if entry.is_dir():
+            yield from ((entry.name, path) for path in _entries(entry))
+        else:
+            yield "", entry
+
+
+def _read(path: Path, gallery: Gallery, cropped: bool, enrolment: Enrolment) -> list[Portrait]:
+    portraits: list[Portrait] = []
+    try:
+        if is_photo(path):
+            portraits.append(gallery.portrait(read_photo(path), cropped))
+        elif is_video(path):
+            _sample_clip(path, gallery, cropped, portraits)
+        else:
+            enrolment.skipped.append(f"{path}: not a photo or a clip of a known kind")
+    except NoFaceError as error:
+        enrolment.skipped.append(f"{path}: {error}")
+    except (InputError, DamagedClipError) as error:
+        enrolment.errors.append(str(error))
+    return portraits
+
+
+def _sample_clip(path: Path, gallery: Gallery, cropped: bool, portraits: list[Portrait]) -> None:
+    """Fill `portraits` from frames spread over the clip, also if it then breaks off."""
+    refusal = NoFaceError("no face")
+    with Clip(path) as clip:
+        step_s, next_s = max(_FIRST_STEP_S, 1.05 * (clip.duration_s or 0) / _MOST_FRAMES), 0.0
+        for picture in clip:
+            if picture.time_s < next_s:
+                continue
+            try:
+                portraits.append(gallery.portrait(picture.grey, cropped, clip.pixel_aspect))
+            except NoFaceError as error:
+                refusal = error
+            if len(portraits) > _MOST_FRAMES:  # it did not state its length
+                portraits[:], step_s = portraits[::2], 2 * step_s
+            next_s = picture.time_s + step_s
+    if not portraits:
+        raise refusal

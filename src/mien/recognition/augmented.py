@@ -1,0 +1,72 @@
+"""The augmented eigenface: from weights to a texture and a 3D shape (Chugan et al., 2.1)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mien.arrays import Doubles, Floats, Mask
+from mien.recognition.background import starting_eigenface
+from mien.recognition.discriminant import thinned
+from mien.recognition.eigenspace import Eigenspace
+from mien.recognition.evidence import INTENSITY_SHAPE, intensities_of
+from mien.recognition.lighting import LightingSubspaces
+from mien.recognition.texture import Texture
+
+MOST_DIMENSIONS = 140  # the size of the paper's EF10x10
+LIGHTING_RANK = 5
+_MOST_ENTRIES = 10  # the lighter ones are noise
+
+
+class InferredFace(NamedTuple):
+    """The weighted average of the entries that explains a face."""
+
+    texture: Floats
+    """In the light of the picture, grey levels in `INTENSITY_SHAPE`; 0 off the face."""
+    units: Doubles
+    """The coefficients of the shipped mesh's `units`: actions, then shape."""
+    template: Eigenspace
+    """The same face under any light: the eigen-template."""
+
+
+class AugmentedEigenface(NamedTuple):
+    """The universal eigenface of intensities, and each entry's lighting subspace and shape."""
+
+    eigenface: Eigenspace
+    entries: LightingSubspaces
+    units: Floats
+    """(K, actions + shape units)"""
+
+    @classmethod
+    def fit(cls, intensities: Sequence[Floats], units: Sequence[Floats]) -> "AugmentedEigenface":
+        """Learn from each entry's images (pictures, n) and mesh coefficients (pictures, units)."""
+        images = thinned(np.vstack(intensities))
+        eigenface = Eigenspace.fit(images, MOST_DIMENSIONS, starting_eigenface())
+        projected = [eigenface.project(entry) for entry in intensities]
+        shapes = np.array([np.median(entry, axis=0) for entry in units])
+        return cls(eigenface, LightingSubspaces.fit(projected, LIGHTING_RANK), shapes)
+
+    def correlation(self, texture: Texture) -> float:
+        """c: the normalised correlation of the visible image with its projection."""
+        image, visible = intensities_of(texture)
+        s, _ = self._project(image, visible)
+        seen, projected = image[visible], self.eigenface.image(s)[visible]
+        return float(seen @ projected / (np.linalg.norm(seen) * np.linalg.norm(projected) + 1e-9))
+
+    def infer(self, texture: Texture, weights: Doubles) -> InferredFace:
+        """The face that a weight for each entry stands for, adjusted to the light of `texture`."""
+        heaviest = np.argsort(-weights)[:_MOST_ENTRIES].tolist()
+        shares = np.maximum(weights[heaviest], 1e-9).astype(np.float32)
+        shares /= shares.sum()
+        entries, eigenface = self.entries.select(heaviest), self.eigenface
+        s, brightness = self._project(*intensities_of(texture))
+        image = brightness * eigenface.image(shares @ entries.adjust(s))
+        lighting = entries.axes[0] @ eigenface.axes
+        template = Eigenspace(eigenface.image(shares @ entries.means), lighting, shares[:0])
+        units = np.asarray(shares @ self.units[heaviest], np.float64)
+        return InferredFace(image.reshape(INTENSITY_SHAPE), units, template)
+
+    def _project(self, image: Floats, visible: Mask) -> tuple[Floats, float]:
+        if visible.all():
+            return self.eigenface.project(image), float(image.mean())
+        return self.eigenface.project_part(image, visible)

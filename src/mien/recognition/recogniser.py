@@ -1,0 +1,113 @@
+"""Everything learnt from a gallery's pictures, and what it makes of a face."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from itertools import groupby
+from typing import NamedTuple, cast
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from mien.arrays import Doubles, Floats, Mask
+from mien.recognition.augmented import AugmentedEigenface
+from mien.recognition.background import background
+from mien.recognition.evidence import completed_features, features_of, intensities_of
+from mien.recognition.expression import Expressions, expression_vector
+from mien.recognition.identity import Identities, Probe
+from mien.recognition.portrait import Look
+from mien.settings import Solver
+
+_POOLS = ThreadpoolController()
+LEAST_SEEN = 0.5
+"""With less of a face than this, nobody is named."""
+# A second person who scores within this much of the best makes the match ambiguous.
+_LEAST_LEAD = 0.08
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """A context for arithmetic. Idle BLAS threads spin, and their number changes the rounding."""
+    return cast(AbstractContextManager[object], _POOLS.limit(limits=1, user_api="blas"))
+
+
+class Entry(NamedTuple):
+    """One person with one expression, which is empty for pictures that were given none."""
+
+    person: str
+    expression: str
+
+
+class Learnt(NamedTuple):
+    """Arrays only. Names are kept apart, so that renaming someone learns nothing anew."""
+
+    identities: Identities
+    expressions: Expressions
+    augmented: AugmentedEigenface
+
+    @classmethod
+    def fit(cls, looks: Iterable[tuple[Entry, Look]]) -> "Learnt":
+        """Learn from looks that come grouped by person, and within a person by expression."""
+        people: dict[str, list[Floats]] = {}
+        intensities, units = [], []
+        for entry, group in groupby(looks, key=lambda pair: pair[0]):
+            vectors, images, meshes = zip(*(_digest(look) for _, look in group), strict=True)
+            people.setdefault(entry.person, []).append(np.array(vectors))
+            intensities.append(np.array(images))
+            units.append(np.array(meshes, np.float32))
+        count = len(background().feature_mean)
+        return cls(
+            Identities.fit([[entry[:, :count] for entry in own] for own in people.values()]),
+            Expressions.fit(list(people.values())),
+            AugmentedEigenface.fit(intensities, units),
+        )
+
+
+def _digest(look: Look) -> tuple[Floats, Floats, Doubles]:
+    vector = expression_vector(features_of(look.texture), look.actions)
+    return vector, intensities_of(look.texture)[0], np.append(look.actions, look.shape)
+
+
+class Candidate(NamedTuple):
+    """The person whose weight is greatest (Eq. 4)."""
+
+    number: int
+    score: float
+    margin: float
+    """By how much the match is safe; negative if it is not."""
+    weights: Doubles
+    """For each entry of the gallery."""
+
+
+class Recogniser:
+    """Never changes, so tracks and threads can share one."""
+
+    def __init__(self, entries: Iterable[Entry], learnt: Learnt) -> None:
+        self.entries, self.learnt = tuple(entries), learnt
+        self.people = tuple(self.entries[first].person for first in learnt.identities.starts[:-1])
+
+    def candidate(self, probe: Probe, solver: Solver) -> Candidate:
+        identities = self.learnt.identities
+        weights = identities.weights(probe, solver)
+        number = int(identities.person_weights(weights, solver).argmax())
+        scores = identities.directions @ probe.whole
+        score, scores[number] = float(scores[number]), -1
+        needed = max(identities.safe_scores[number], scores.max() + _LEAST_LEAD)
+        return Candidate(number, score, score - float(needed), weights)
+
+    def entries_of(self, person: int) -> slice:
+        return slice(*self.learnt.identities.starts[person : person + 2].tolist())
+
+    def has_expressions(self, person: int) -> bool:
+        """Whether there is any choice. With one entry, nothing tells it from another face."""
+        return len(self.entries[self.entries_of(person)]) > 1
+
+    def expression(
+        self, person: int, features: Floats, seen: Mask, actions: Doubles
+    ) -> tuple[str | None, Doubles]:
+        """The name of a known person's expression, and a weight for each entry of the gallery."""
+        own, weights = self.entries_of(person), np.zeros(len(self.entries))
+        if not self.has_expressions(person):
+            weights[own] = 1
+            return None, weights
+        vector = expression_vector(completed_features(features, seen), actions)
+        weights[own] = self.learnt.expressions.weights(vector, own)
+        return self.entries[int(weights.argmax())].expression or None, weights

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mien
-from mien.blinks.detector import Detector, Sample
+from mien.blinks.detector import MAX_STEP_S, Detector, Sample
 from mien.synthesis import blink
 
 
@@ -63,11 +63,21 @@ def test_a_double_blink_is_two():
     assert kinds(mien.find_events(TIME_S, lid)) == ["blink", "blink"]
 
 
-@pytest.mark.parametrize("hidden", [slice(33, 50), slice(20, 36), slice(34, 35)])
+@pytest.mark.parametrize("hidden", [slice(33, 50), slice(20, 36), slice(32, 38)])
 def test_an_eye_hidden_midway_makes_no_blink(hidden):
     lid = list(curve(TIME_S, BLINK))
     lid[hidden] = [None] * len(lid[hidden])
     assert mien.find_events(TIME_S, lid) == []
+
+
+def test_a_frame_unseen_between_two_shut_ones_loses_no_blink():
+    lid = list(curve(TIME_S, BLINK))
+    lid[34] = None
+    assert kinds(mien.find_events(TIME_S, lid)) == ["blink"]
+
+
+def test_one_odd_frame_of_one_eye_is_no_event():
+    assert mien.find_events(TIME_S, np.arange(len(TIME_S)) == 50, 0 * TIME_S) == []
 
 
 def test_one_hidden_eye_makes_no_wink_and_breaks_its_interval():
@@ -131,7 +141,8 @@ def test_any_curve_gives_sound_events(pieces):
         end_s = event.onset_s + event.duration_s
         assert time_s[0] <= event.onset_s < end_s <= time_s[-1] + 1e-9
         inside = (event.onset_s <= time_s) & (time_s <= end_s)
-        assert np.isfinite(left[inside]).all() or np.isfinite(right[inside]).all()
+        seen_s = time_s[inside & (np.isfinite(left) | np.isfinite(right))]
+        assert (np.diff(seen_s) <= MAX_STEP_S).all()
         for eye in filter(None, (event.left, event.right)):
             assert all(0 <= value < math.inf for value in eye[3:] if value is not None)
 

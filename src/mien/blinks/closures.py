@@ -17,6 +17,8 @@ MAX_REACH_S = 2.5  # a drowsy lid, or a blink in eightfold slow motion
 REST_QUANTILE = 0.3  # the stretch beside a closure still holds part of its flank
 EDGE_SHARE = 0.12  # of the amplitude: the nearest to rest or peak that noise lets us time
 MAX_REST = 0.65  # a lid that stays above this was never seen open
+MAX_LAST_SEEN = 0.35  # nor was one that is still on its way, and above this, when the curve ends
+MAX_BRIDGE_S = 0.2  # too brief for an eye to open and shut again unseen
 
 
 class Flank(NamedTuple):
@@ -66,6 +68,17 @@ def smooth(time_s: Doubles, lid: Doubles) -> Doubles:
     return np.where(seen, means.round(9), np.nan)  # rounded, or a sum's error could cross a level
 
 
+def bridge(time_s: Doubles, lid: Doubles, closed: float) -> Doubles:
+    """Fills a brief gap that the eye was seen to enter closed and to leave closed."""
+    lid, seen = lid.copy(), np.flatnonzero(np.isfinite(lid))
+    for gap in np.flatnonzero(np.diff(seen) > 1):
+        before, after = seen[gap : gap + 2]
+        level = min(lid[before], lid[after])
+        if level >= closed and time_s[after] - time_s[before] <= MAX_BRIDGE_S:
+            lid[before + 1 : after] = level
+    return lid
+
+
 def find_closures(time_s: Doubles, lid: Doubles, min_swing: float) -> Iterator[Closure]:
     """Every rise of `min_swing` or more. None spans a NaN."""
     edges = np.flatnonzero(np.diff(np.isfinite(lid), prepend=False, append=False))
@@ -112,7 +125,7 @@ def _measure(time_s: Doubles, lid: Doubles, before: int, peak: int, after: int) 
 def _flank(time_s: Doubles, lid: Doubles, valley: int, drop: float) -> tuple[Flank | None, float]:
     """One side, and the time of its shoulder. The arrays run outward from the peak."""
     peak = lid[0]
-    if lid[valley] > MAX_REST or valley == 0:
+    if valley == 0 or lid[valley] > (MAX_LAST_SEEN if valley == len(lid) - 1 else MAX_REST):
         return None, float(time_s[-1])
 
     def last_above(level: float) -> int:

@@ -11,7 +11,8 @@ from mien.blinks.events import KINDS, Event, EyeEvent, Thresholds
 from mien.face import Face, Frame
 
 OPEN_LID = 0.2  # below this an eye counts toward the open aperture
-SLOW_MOVEMENT_S = 0.8  # closing and reopening together take about 0.3 s, or 0.5 s when drowsy
+SLOW_BLINK_S = 0.6  # real blinks last 0.15 to 0.4 s
+SLOW_MOVEMENT_S = 0.3  # closing plus reopening: eyes shut on purpose still move faster
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Analysis:
         self._thresholds = thresholds or Thresholds()
         self._tracks: dict[int, _TrackTally] = {}
         self._in_view: set[int] = set()
-        self._fastest_blink_s = math.inf
+        self._paces: set[bool] = set()  # whether full closures were slow
 
     def add(self, frame: Frame) -> list[Event]:
         """The events that are now certain. They come up to about ten seconds after they end."""
@@ -80,13 +81,14 @@ class Analysis:
     @property
     def looks_slowed(self) -> bool:
         """Whether there were closures, and the lids moved implausibly slowly in all of them."""
-        return SLOW_MOVEMENT_S < self._fastest_blink_s < math.inf
+        return self._paces == {True}
 
     def _count(self, event: Event) -> None:
         self._tracks[event.track].count(event)
-        for eye in (event.left, event.right):
-            if eye and eye.closing_s and eye.reopening_s:
-                self._fastest_blink_s = min(self._fastest_blink_s, eye.closing_s + eye.reopening_s)
+        eyes = [eye for eye in (event.left, event.right) if eye]
+        moving_s = [e.closing_s + e.reopening_s for e in eyes if e.closing_s and e.reopening_s]
+        if moving_s and event.kind != "partial":
+            self._paces.add(event.duration_s > SLOW_BLINK_S and max(moving_s) > SLOW_MOVEMENT_S)
 
 
 class _Median:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mien.arrays import Doubles
-from mien.blinks.closures import MAX_REST, MIN_REACH_S, Closure, find_closures, smooth
+from mien.blinks.closures import MAX_REST, MIN_REACH_S, Closure, bridge, find_closures, smooth
 from mien.blinks.events import EyeEvent, Kind, Thresholds
 
 SWING_SHARE = 0.8  # of the least amplitude: candidates are found a little below it
-MIN_CLOSED_HALF_S = 0.025  # no lid is this fast: anything briefer is a glitch
-MIN_PARTIAL_HALF_S = 0.05  # so one odd frame at 30 fps is no partial blink
+MIN_HALF_S = 0.025  # no lid is this fast: anything briefer is a glitch
+MIN_LONE_HALF_S = 0.05  # so one odd frame of one eye at 30 fps is no event
 PARTNER_SHARE = 0.25  # a much briefer closure of the other eye is an event of its own
 WEAK_PARTNER_FACTOR = 1.5  # a palsied lid stays down about as long; a lowered gaze, far longer
 LONE_PARTIAL_FACTOR = 1.5  # noise rarely moves both lids at once, so one alone must move further
@@ -32,7 +32,7 @@ class Window:
         self, time_s: Doubles, lids: Doubles, apertures_mm: Doubles, thresholds: Thresholds
     ) -> None:
         self._time_s = time_s
-        self._lids = [smooth(time_s, lid) for lid in lids]
+        self._lids = [smooth(time_s, bridge(time_s, lid, thresholds.closed)) for lid in lids]
         self._apertures_mm = apertures_mm
         self._thresholds = thresholds
 
@@ -70,15 +70,15 @@ class Window:
         if len(closure.flanks) < 2 and kind != "long":
             return None
         alone = other is None or other.amplitude < limits.wink_other
-        if alone and not closes and own.amplitude < LONE_PARTIAL_FACTOR * limits.min_amplitude:
+        slight = not closes and own.amplitude < LONE_PARTIAL_FACTOR * limits.min_amplitude
+        if alone and (slight or closure.width_s("half_s") < MIN_LONE_HALF_S):
             return None
         return (kind, other, own) if lead.eye else (kind, own, other)
 
     def _can_lead(self, closure: Closure) -> bool:
         limits, half_s = self._thresholds, closure.width_s("half_s")
-        if closure.peak >= limits.closed:
-            return half_s >= MIN_CLOSED_HALF_S
-        return len(closure.flanks) == 2 and MIN_PARTIAL_HALF_S <= half_s <= limits.glance_s
+        brief = len(closure.flanks) == 2 and half_s <= limits.glance_s
+        return half_s >= MIN_HALF_S and (brief or closure.peak >= limits.closed)
 
     def _accompanies(self, closure: Closure, lead: Closure) -> bool:
         (start_s, end_s), (lead_start_s, lead_end_s) = (c.span_s("base_s") for c in (closure, lead))

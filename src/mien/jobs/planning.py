@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 
 from mien.media.folders import is_photo, is_video, numbered_frames, visible_entries
@@ -62,12 +62,17 @@ def name_results(clips: Sequence[Path], folder: Path, suffixes: Sequence[str]) -
         folder / (name.name if clip.is_dir() else name.stem)
         for clip, name in zip(clips, names, strict=True)
     ]
-    taken = Counter(_key(Path(f"{stem}{suffix}")) for stem in stems for suffix in suffixes)
-    taken.update(map(_key, [*clips, folder / (study.STEM + study.SUFFIX)]))
-    return [
-        stem if all(taken[_key(Path(f"{stem}{s}"))] == 1 for s in suffixes) else folder / name
-        for stem, name in zip(stems, names, strict=True)
-    ]
+    reserved = Counter(map(_key, [*clips, folder / (study.STEM + study.SUFFIX)]))
+    while True:  # a whole name can in turn clash with a stem: `a.mp4` with that of `a.mp4.avi`
+        keys = [[_key(Path(f"{stem}{suffix}")) for suffix in suffixes] for stem in stems]
+        taken = reserved + Counter(chain.from_iterable(keys))
+        apart = [
+            stem if all(taken[key] == 1 for key in own) else folder / name
+            for stem, name, own in zip(stems, names, keys, strict=True)
+        ]
+        if apart == stems:
+            return stems
+        stems = apart
 
 
 def _key(path: Path) -> str:

@@ -110,7 +110,9 @@ def _lines(picture: Pixels, lines: list[Floats], closed: bool, colour: Colour) -
 def _write(picture: Pixels, text: str, at: tuple[int, int], size_px: int, colour: Colour) -> None:
     font = cv2.FONT_HERSHEY_SIMPLEX
     scale = size_px / 30
-    cv2.putText(picture, text, (at[0] + 1, at[1] + 1), font, scale, (0, 0, 0), 1, cv2.LINE_AA)
+    (width, _), _ = cv2.getTextSize(text, font, scale, 1)
+    x, y = at
+    picture[max(0, y - size_px) : y + round(0.3 * size_px), x : x + width] //= 3  # a dark ground
     cv2.putText(picture, text, at, font, scale, colour, 1, cv2.LINE_AA)
 
 

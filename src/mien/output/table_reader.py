@@ -26,7 +26,7 @@ def read_frames(path: Path) -> Iterator[Frame]:
         with path.open(encoding="utf-8-sig", newline="") as file:
             for count, (time_s, group) in enumerate(groupby(_rows(file), lambda r: r["time_s"])):
                 rows = list(group)
-                faces = tuple(_face(row) for row in rows if row.get("status") != "none")
+                faces = tuple(_face(row) for row in rows if _has_face(row))
                 if len({face.track for face in faces}) < len(faces):
                     raise InputError(f"a track has several rows at {time_s:g} s: was time rounded?")
                 yield Frame(rows[0].get("frame") or count, time_s, faces)
@@ -57,7 +57,7 @@ def _rows(file: TextIO) -> Iterator[dict[str, Any]]:
             pairs = zip(names, cells, strict=False)
             row = {name: _value(name, cell.strip()) for name, cell in pairs if name in known}
             if row.get("time_s") is None:
-                raise InputError("time_s is empty")
+                raise InputError("time_s has no value")
             if row["time_s"] < last_s:
                 raise InputError("time runs backward: sort the rows by time_s")
             for name in REQUIRED[1:]:
@@ -74,12 +74,16 @@ def _value(name: str, cell: str) -> Any:
     if cell.lower() in _MISSING:
         return None
     try:
-        number = float(cell.replace(",", "."))
+        number = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
         raise InputError(f"{name} is {cell!r}, which is not a plain number")
     return int(number) if name in INTEGER_COLUMNS else number
+
+
+def _has_face(row: dict[str, Any]) -> bool:
+    return row.get("status") != "none" and row.get("track", 0) is not None
 
 
 def _face(row: dict[str, Any]) -> Face:

@@ -20,8 +20,8 @@ from mien.jobs.demo import script
 from mien.synthesis import Studio
 
 CASES = ((640, 480, 30), (1280, 720, 60), (640, 480, 240))
-DURATION_S = 8
-SETTLING_S = 2  # while the decoder probes the stream
+DURATION_S = 6
+SETTLING_S = 1  # while the decoder probes the stream
 
 
 def film(path: Path, width: int, height: int, fps: int) -> None:

@@ -19,6 +19,7 @@ from mien.settings import MAX_SIDE_PX
 
 MAX_PIXELS = 2**27  # 134 megapixels: above 8K video and a phone's 108-megapixel photos
 STALL_S = 5.0  # a stream that sends nothing for this long has dropped
+PROBE_S = 0.5  # by itself FFmpeg studies a stream for 5 s before it gives the first picture
 END_SLACK_S = 0.25  # a whole file may overstate its length by this, and by a frame
 TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg would draw a text file as a video
 
@@ -77,7 +78,8 @@ def open_container(source: Path | str, threads: int) -> Iterator[Source]:
 
 def _open(source: Path | str) -> InputContainer:
     if isinstance(source, str):
-        return av.open(source, metadata_errors="replace", timeout=STALL_S)
+        probing = {"analyzeduration": str(round(PROBE_S * av.time_base))}
+        return av.open(source, metadata_errors="replace", timeout=STALL_S, options=probing)
     status = source.stat()
     if stat.S_ISREG(status.st_mode) and not status.st_size:
         raise InputError("the file is empty")

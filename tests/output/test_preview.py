@@ -41,12 +41,12 @@ def ask(preview, method, path, **headers):
 
 def test_the_page_shows_the_face_and_recentres_it(page, preview):
     page.goto(preview.url)
-    page.wait_for_selector("#angles:has-text('yaw 20°')")
+    page.wait_for_selector("#angles:has-text('20° right')")
     assert page.inner_text("h1") == NAME
     assert page.evaluate("byId('overlay').decode().then(() => byId('overlay').naturalWidth)") == 640
     assert page.evaluate("byId('lids').data.map(trace => trace.y.at(-1))") == [1, 0]
     page.click("#recentre")
-    page.wait_for_selector("#angles:has-text('yaw 0°')")
+    page.wait_for_selector("#angles:text-matches('^0° right')")
 
 
 def test_only_this_computer_with_the_whole_address_is_served(preview):

@@ -44,21 +44,25 @@ def live(
     report: shared.Report = False,
     formats: shared.Formats = None,
     faces: shared.Faces = 1,
+    gallery: shared.NamingGallery = None,
     mirrored: shared.Mirrored = False,
     fov: shared.Fov = None,
     eye_distance_mm: shared.EyeDistance = None,
+    mesh: shared.Mesh = None,
 ) -> None:
     """Track a camera, a stream or a clip as it plays. Ctrl-C stops it."""
     from mien.jobs.live import LiveOptions, LiveSession
     from mien.jobs.options import TrackOptions
     from mien.media.clip import Reading
     from mien.output.senders.sender import Receivers
-    from mien.settings import Optics
+    from mien.settings import Method, Optics
 
     with console.as_usage_error():
         tracking = TrackOptions(
             faces=faces,
+            gallery=gallery,
             optics=Optics(fov_deg=fov, eye_distance_mm=eye_distance_mm),
+            method=Method(mesh=mesh),
             reading=Reading(mirrored=mirrored),
             formats=tuple(formats or ()),
             report=report,

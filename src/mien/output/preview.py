@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Self
 
 import cv2
 
+from mien.blinks.detector import MAX_STEP_S
 from mien.errors import InputError
 from mien.face import Face
 from mien.media.clip import Clip
@@ -76,10 +77,12 @@ class Preview(ThreadingHTTPServer):
 
     def show(self, moment: Moment, views: Callable[[], Sequence[TrackView]]) -> None:
         """Call with every tracked picture."""
-        face = moment.face
+        face, time_s = moment.face, moment.picture.time_s
         lids = (face.lid_left, face.lid_right) if face else (None, None)
         with self._changed:
-            self._lids.append((moment.picture.time_s, *lids))
+            if self._lids and time_s - self._lids[-1][0] > MAX_STEP_S:
+                self._lids.append((time_s - MAX_STEP_S, None, None))
+            self._lids.append((time_s, *lids))
             if self._wanted:
                 self._wanted, self._latest = False, (moment, views())
                 self._changed.notify_all()

@@ -16,6 +16,11 @@ def require_within(name: str, value: float | None, low: float, high: float) -> N
         raise InputError(f"{name} must be from {low:g} to {high:g}, not {value}")
 
 
+def require_choice(choices: type[StrEnum], value: str) -> None:
+    if value not in list(choices):
+        raise InputError(f"{value!r} is none of {', '.join(choices)}")
+
+
 @dataclass(frozen=True)
 class Optics:
     """What is known about the camera and the subject."""
@@ -57,6 +62,9 @@ class Method:
     """Let the head model see the eyes. Blinks then move the head (Orozco et al., Fig. 3)."""
     head_places_eyes: bool = True
     """If false, each lid model finds its own position, which works worse (their section 4.2)."""
+    solver: Solver = DEFAULT_SOLVER
+    """How a gallery's entries are weighed."""
 
     def __post_init__(self) -> None:
+        require_choice(Solver, self.solver)
         require_within("the texture width in pixels", self.texture_px, 32, 160)

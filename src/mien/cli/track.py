@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 from mien.cli import console
 from mien.cli import options as shared
+from mien.settings import DEFAULT_SOLVER
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -22,6 +23,7 @@ def track(
     ],
     output: shared.Output = shared.RESULTS,
     faces: shared.Faces = 1,
+    gallery: shared.NamingGallery = None,
     video: Annotated[bool, Option("--video", help="Also write the overlay video.")] = False,
     report: shared.Report = False,
     formats: shared.Formats = None,
@@ -35,6 +37,7 @@ def track(
     fov: shared.Fov = None,
     eye_distance_mm: shared.EyeDistance = None,
     mesh: shared.Mesh = None,
+    solver: shared.SolverChoice = DEFAULT_SOLVER,
     jobs: Annotated[
         int | None, Option("--jobs", "-j", metavar="N", min=1, help="Cores to use. [default: all]")
     ] = None,
@@ -52,8 +55,9 @@ def track(
     with console.as_usage_error():
         options = TrackOptions(
             faces=faces,
+            gallery=gallery,
             optics=Optics(fov_deg=fov, eye_distance_mm=eye_distance_mm),
-            method=Method(mesh=mesh),
+            method=Method(mesh=mesh, solver=solver),
             reading=Reading(fps, start, end, mirrored),
             formats=tuple(formats or ()),
             video=video,

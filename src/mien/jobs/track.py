@@ -1,12 +1,12 @@
 """Tracks one clip: to frames for a program, or to files."""
 
 import hashlib
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from mien.errors import DamagedClipError, InputError
 from mien.face import Frame
@@ -29,7 +29,7 @@ Progress = Callable[[float, float | None], object]
 def track(
     source: ClipSource,
     faces: int = 1,
-    gallery: Any = None,
+    gallery: str | os.PathLike[str] | None = None,
     *,
     optics: Optics | None = None,
     method: Method | None = None,
@@ -40,7 +40,9 @@ def track(
     Raises `InputError` if the source cannot be opened. A damaged clip gives what can be decoded
     and then raises `DamagedClipError`.
     """
-    options = TrackOptions(faces, gallery, optics or Optics(), method or Method())
+    options = TrackOptions(
+        faces, None if gallery is None else Path(gallery), optics or Optics(), method or Method()
+    )
     with Clip(source, reading) as clip:
         tracker = tracker_for(options, clip.pixel_aspect)
         for picture in clip:

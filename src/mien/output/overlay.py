@@ -83,7 +83,13 @@ def _draw_models(slot: Pixels, view: TrackView) -> None:
         "left": view.left_eye.model if view.left_eye else None,
     }
     text_px = min(slot.shape[0] // 8, slot.shape[1] // 28)
-    for box, (name, model) in zip(np.array_split(slot, 3, axis=1), models.items(), strict=True):
+    boxes = np.array_split(slot, len(models) + bool(view.inferred), axis=1)
+    text_px = text_px * len(models) // len(boxes)
+    if view.inferred:
+        _write(boxes[-1], "inferred", (2, round(1.2 * text_px)), text_px, _colour_of(view))
+        both = np.hstack([view.inferred.front, view.inferred.oblique])
+        _paste(boxes[-1][round(1.6 * text_px) : -2, 2:-2], both)
+    for box, (name, model) in zip(boxes, models.items(), strict=False):
         caption = f"{name} error {model.error:.1f}" if model else f"{name} hidden"
         _write(box, caption, (2, round(1.2 * text_px)), text_px, _colour_of(view))
         if model:

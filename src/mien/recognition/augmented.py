@@ -25,8 +25,8 @@ class InferredFace(NamedTuple):
     """In the light of the picture, grey levels in `INTENSITY_SHAPE`; 0 off the face."""
     units: Doubles
     """The coefficients of the shipped mesh's `units`: actions, then shape."""
-    template: Eigenspace
-    """The same face under any light: the eigen-template."""
+    template: Floats
+    """(images, n): the face in average light, then how light changes it. The eigen-template."""
 
 
 class AugmentedEigenface(NamedTuple):
@@ -62,7 +62,7 @@ class AugmentedEigenface(NamedTuple):
         s, brightness = self._project(*intensities_of(texture))
         image = brightness * eigenface.image(shares @ entries.adjust(s))
         lighting = entries.axes[0] @ eigenface.axes
-        template = Eigenspace(eigenface.image(shares @ entries.means), lighting, shares[:0])
+        template = np.vstack([eigenface.image(shares @ entries.means), lighting])
         units = np.asarray(shares @ self.units[heaviest], np.float64)
         return InferredFace(image.reshape(INTENSITY_SHAPE), units, template)
 

@@ -7,7 +7,7 @@ from mien.arrays import Floats, Mask
 from mien.recognition.background import feature_eigenspace
 from mien.recognition.eigenspace import normalise
 from mien.recognition.features import describe
-from mien.recognition.texture import HEIGHT, WIDTH, Texture, face_mask
+from mien.recognition.texture import HEIGHT, WIDTH, Texture, face_mask, to_texture_px
 
 INTENSITY_SHAPE = (HEIGHT // 2, WIDTH // 2)
 """The intensity eigenface works at half the texture's resolution."""
@@ -31,3 +31,9 @@ def intensities_of(texture: Texture) -> tuple[Floats, Mask]:
     )
     on_face = face == 1
     return grey * on_face, (visibility > _LEAST_VISIBILITY) | ~on_face
+
+
+def intensity_index(points_mm: Floats) -> np.ndarray:
+    """Where points (2+, n) on the standard shape lie in an image V."""
+    columns, rows = ((to_texture_px(points_mm) + 0.5) // 2).astype(int)
+    return np.asarray(np.ravel_multi_index((rows, columns), INTENSITY_SHAPE, mode="clip"))

@@ -12,13 +12,14 @@ from typing import NamedTuple
 from mien.arrays import Pixels, require_image
 from mien.errors import InputError
 from mien.recognition import cache
+from mien.recognition.decision import LEAST_SEEN
 from mien.recognition.features import describe
 from mien.recognition.finder import FaceFinder, NoFaceError, cropped_portrait
 from mien.recognition.portrait import Look, Portrait
-from mien.recognition.recogniser import LEAST_SEEN, Entry, Learnt, Recogniser, one_thread
+from mien.recognition.recogniser import Entry, Learnt, Recogniser, one_thread
 from mien.recognition.store import open_store
 from mien.recognition.texture import grey_of
-from mien.settings import DEFAULT_SOLVER, Solver
+from mien.settings import DEFAULT_SOLVER, Solver, require_choice
 
 MAX_NAME_CHARACTERS = 255
 
@@ -126,6 +127,7 @@ class Gallery:
 
     def identify_portrait(self, portrait: Portrait, solver: Solver | str = DEFAULT_SOLVER) -> Match:
         """`identify` for a face that is cut out already."""
+        require_choice(Solver, solver)
         recogniser = self.recogniser()
         with one_thread():
             look = portrait.look()
@@ -135,7 +137,7 @@ class Gallery:
             best = recogniser.people[candidate.number]
             if candidate.margin < 0 or seen.mean() < LEAST_SEEN:
                 return Match(None, best, candidate.score)
-            expression, _ = recogniser.expression(candidate.number, features, seen, look.actions)
+            expression, _ = recogniser.expression(candidate.number, probe.features, look.actions)
         return Match(best, best, candidate.score, expression)
 
     def duplicates(self) -> list[tuple[str, str]]:

@@ -37,6 +37,8 @@ _ROWS_AT_ONCE = 512
 class Probe(NamedTuple):
     """A face in the identity space."""
 
+    features: Floats
+    """Whole: those that were hidden have been inferred."""
     whole: Floats
     """s, (m,)"""
     parts: tuple[tuple[Floats, float], ...]
@@ -83,16 +85,19 @@ class Identities(NamedTuple):
             np.cumsum([0, *map(len, people)], dtype=np.int32),
             unit(centres),
             np.minimum(np.square(centres / _COMMON).sum(1), 0.999),
-            np.minimum(safe, np.interp(variety, (0, 1), _SAFE_CEILINGS)),
+            np.minimum(safe, np.interp(np.sqrt(variety), (0, 1), _SAFE_CEILINGS)),
         )
 
     def probe(self, features: Floats, seen: Mask) -> Probe:
-        def project(visible: Mask) -> Floats:
-            return unit(self.space.project(completed_features(features, visible)))
+        def project(visible: Mask) -> tuple[Floats, Floats]:
+            completed = completed_features(features, visible)
+            return completed, unit(self.space.project(completed))
 
         parts = [] if seen.mean() > 1 - _LEAST_PART_SEEN / 2 else list(sub_images())
         parts = [seen & part for part in parts if seen[part].mean() > _LEAST_PART_SEEN]
-        return Probe(project(seen), tuple((project(part), float(part.mean())) for part in parts))
+        return Probe(
+            *project(seen), tuple((project(part)[1], float(part.mean())) for part in parts)
+        )
 
     def weights(self, probe: Probe, solver: Solver) -> Doubles:
         """A weight for each entry. Sub-images get weights of their own (section 3.1)."""

@@ -8,20 +8,18 @@ from typing import NamedTuple, cast
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from mien.arrays import Doubles, Floats, Mask
+from mien.arrays import Doubles, Floats
 from mien.recognition.augmented import AugmentedEigenface
 from mien.recognition.background import background
-from mien.recognition.evidence import completed_features, features_of, intensities_of
+from mien.recognition.evidence import features_of, intensities_of
 from mien.recognition.expression import Expressions, expression_vector
 from mien.recognition.identity import Identities, Probe
 from mien.recognition.portrait import Look
 from mien.settings import Solver
 
 _POOLS = ThreadpoolController()
-LEAST_SEEN = 0.5
-"""With less of a face than this, nobody is named."""
 # A second person who scores within this much of the best makes the match ambiguous.
-_LEAST_LEAD = 0.08
+_LEAST_LEAD = 0.15
 
 
 def one_thread() -> AbstractContextManager[object]:
@@ -73,8 +71,6 @@ class Candidate(NamedTuple):
     score: float
     margin: float
     """By how much the match is safe; negative if it is not."""
-    weights: Doubles
-    """For each entry of the gallery."""
 
 
 class Recogniser:
@@ -88,10 +84,15 @@ class Recogniser:
         identities = self.learnt.identities
         weights = identities.weights(probe, solver)
         number = int(identities.person_weights(weights, solver).argmax())
+        return Candidate(number, *self.margin(probe, number))
+
+    def margin(self, probe: Probe, person: int) -> tuple[float, float]:
+        """A person's score, and by how much it is safe."""
+        identities = self.learnt.identities
         scores = identities.directions @ probe.whole
-        score, scores[number] = float(scores[number]), -1
-        needed = max(identities.safe_scores[number], scores.max() + _LEAST_LEAD)
-        return Candidate(number, score, score - float(needed), weights)
+        score, scores[person] = float(scores[person]), -1
+        needed = max(identities.safe_scores[person], scores.max() + _LEAST_LEAD)
+        return score, score - float(needed)
 
     def entries_of(self, person: int) -> slice:
         return slice(*self.learnt.identities.starts[person : person + 2].tolist())
@@ -101,13 +102,13 @@ class Recogniser:
         return len(self.entries[self.entries_of(person)]) > 1
 
     def expression(
-        self, person: int, features: Floats, seen: Mask, actions: Doubles
+        self, person: int, features: Floats, actions: Doubles
     ) -> tuple[str | None, Doubles]:
         """The name of a known person's expression, and a weight for each entry of the gallery."""
         own, weights = self.entries_of(person), np.zeros(len(self.entries))
         if not self.has_expressions(person):
             weights[own] = 1
             return None, weights
-        vector = expression_vector(completed_features(features, seen), actions)
+        vector = expression_vector(features, actions)
         weights[own] = self.learnt.expressions.weights(vector, own)
         return self.entries[int(weights.argmax())].expression or None, weights

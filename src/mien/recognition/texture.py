@@ -1,5 +1,7 @@
 """The shape-free texture that recognition works on, and which of its pixels can be trusted."""
 
+from collections.abc import Iterable
+from enum import Enum
 from functools import cache
 from typing import NamedTuple
 
@@ -18,6 +20,20 @@ WIDTH, HEIGHT = 80, 96
 _TURNED_AWAY, _FACING = 0.3, 1.0
 
 
+class Part(Enum):
+    """What may be covered: left, right, top and bottom in head millimetres."""
+
+    LEFT_EYE = (6, 80, -18, 26)
+    RIGHT_EYE = (-80, -6, -18, 26)
+    BROWS = (-80, 80, -80, -10)
+    MOUTH = (-80, 80, 44, 130)
+
+    def pixels(self) -> tuple[slice, slice]:
+        """Its rows and columns in a texture."""
+        columns, rows = to_texture_px(np.reshape(self.value, (2, 2))).round().clip(0).astype(int)
+        return slice(*rows), slice(*columns)
+
+
 class Texture(NamedTuple):
     """A face with its pose, shape and actions taken out. Both arrays are (HEIGHT, WIDTH)."""
 
@@ -26,10 +42,22 @@ class Texture(NamedTuple):
     visibility: Floats
     """1 where the skin faces the camera; 0 where it is turned away, covered or out of view."""
 
+    def without(self, covered: Iterable[Part]) -> "Texture":
+        visibility = self.visibility.copy()
+        for part in covered:
+            visibility[part.pixels()] = 0
+        return Texture(self.grey, visibility)
+
 
 @cache
 def layout() -> TextureLayout:
     return texture_layout(shipped_wireframe(), WIDTH)
+
+
+def to_texture_px(points_mm: Floats) -> Floats:
+    """x and y (2, n) in a texture, for points (2+, n) on the standard shape."""
+    offsets_mm = points_mm[:2] - shipped_wireframe().mean[:2, :1]
+    return np.asarray(offsets_mm / layout().mm_per_px + layout().vertices[:, :1], np.float32)
 
 
 @cache

@@ -1,9 +1,9 @@
 """Frames in, faces out."""
 
 import math
+import os
 from collections.abc import Iterator
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 
@@ -32,13 +32,14 @@ _SAME_PLACE = 0.45  # faces closer than this share of the distance between the e
 class Tracker:
     """Follows up to `faces` faces through the frames of one video.
 
-    With `faces=1` it takes the largest face and keeps it for as long as it is in view.
+    With `faces=1` it takes the largest face and keeps it for as long as it is in view. With a
+    `gallery`, a `mien.Gallery` or its file, faces get names as of when the tracker was made.
     """
 
     def __init__(
         self,
         faces: int = 1,
-        gallery: Path | str | None = None,
+        gallery: str | os.PathLike[str] | None = None,
         *,
         optics: Optics | None = None,
         method: Method | None = None,
@@ -57,6 +58,11 @@ class Tracker:
         self._next_number = 0
         self._time_s = -math.inf
         self._shape: tuple[int, ...] = ()
+        self._namer = None
+        if gallery is not None:
+            from mien.tracking.naming import Namer  # recognition is loaded only when needed
+
+            self._namer = Namer(gallery, self._kit)
 
     def update(self, image: Pixels, time_s: float) -> list[Face]:
         """Measure the faces on the next frame, in the order of their track numbers.
@@ -78,11 +84,12 @@ class Tracker:
         elif len(self._tracks) < self._most_faces:
             looks = self._search.glance(image, time_s, bool(self._tracks))
             self._take_up(looks, image, elapsed_s, self._most_faces)
-        return [track.measure(image, elapsed_s) for track in self._tracks]
+        faces = [track.measure(image, elapsed_s) for track in self._tracks]
+        return self._namer.name(self._tracks, faces, image, self._time_s) if self._namer else faces
 
     def views(self) -> list[TrackView]:
         """The mesh, the lids and each model's textures and error, for the latest faces."""
-        return [track.view() for track in self._tracks]
+        return [self._namer.view(track) if self._namer else track.view() for track in self._tracks]
 
     def _admit(self, image: Pixels, time_s: float) -> float:
         """Check a frame, and return the time since the one before."""

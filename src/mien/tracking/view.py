@@ -29,6 +29,17 @@ class EyeView:
 
 
 @dataclass(frozen=True)
+class InferredView:
+    """The face that a gallery's entries explain this one as (Chugan et al., Fig. 4)."""
+
+    front: Pixels
+    oblique: Pixels
+    """Grey pictures of one size."""
+    vertices_mm: Floats
+    """(vertices, 3): its shape on the shipped mesh, in head axes."""
+
+
+@dataclass(frozen=True)
 class TrackView:
     """The mesh and the models of one track. A hidden eye is `None`."""
 
@@ -40,6 +51,8 @@ class TrackView:
     head: ModelView
     left_eye: EyeView | None
     right_eye: EyeView | None
+    inferred: InferredView | None = None
+    """Once the track has a name."""
 
 
 def view_of_model(

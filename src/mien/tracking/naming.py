@@ -1,0 +1,186 @@
+"""Gives tracks their names and expressions (Chugan et al., section 4.2)."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mien.arrays import Doubles, Floats, Pixels
+from mien.face import Face
+from mien.mesh.camera import POSE
+from mien.mesh.fitting import STATE, fit_landmarks
+from mien.mesh.wireframe import shipped_wireframe
+from mien.recognition.augmented import InferredFace
+from mien.recognition.decision import Decision, Quality, is_usable
+from mien.recognition.features import describe
+from mien.recognition.gallery import Gallery
+from mien.recognition.identity import Probe
+from mien.recognition.recogniser import Recogniser, one_thread
+from mien.recognition.texture import Part, Texture, sample_texture
+from mien.tracking.head import HeadModel
+from mien.tracking.inferred_view import draw_inferred
+from mien.tracking.track import Kit, Track
+from mien.tracking.view import TrackView
+
+# The waits between looks: while a name is near; while the face changes or is in doubt; otherwise.
+_EAGER_WAIT_S, _BUSY_WAIT_S, _CALM_WAIT_S = 0.025, 0.12, 0.45
+_EAGER_S = 0.5  # for so long after a face appears, or after an effective frame
+# Correlations of the head model's textures. Two people's reach 0.8, so a fall to the first figure
+# from one frame to the next may be a cut; the second, since the last look, a new expression.
+_JUMP, _CHANGED = 0.87, 0.85
+_SUDDEN_SHARE = 0.95  # of the correlation one frame earlier: noise alone is not a jump
+_LID_CHANGE = 0.3
+
+
+class _Sight(NamedTuple):
+    texture: Texture
+    probe: Probe
+    usable: bool
+    actions: Doubles
+
+
+class Namer:
+    """Names the tracks of one tracker."""
+
+    def __init__(self, gallery: str | os.PathLike[str], kit: Kit) -> None:
+        opened = gallery if isinstance(gallery, Gallery) else Gallery(gallery)
+        self._recogniser = opened.recogniser()
+        self._kit = kit
+        self._names: dict[Track, TrackName] = {}
+
+    def name(
+        self, tracks: Sequence[Track], faces: Sequence[Face], image: Pixels, time_s: float
+    ) -> list[Face]:
+        """The tracks' faces with names. A track that was missing from a frame starts afresh."""
+        self._names = {
+            track: self._names.get(track) or TrackName(self._recogniser, self._kit, time_s)
+            for track in tracks
+        }
+        return [
+            self._names[track].update(track.head, face, image, time_s)
+            for track, face in zip(tracks, faces, strict=True)
+        ]
+
+    def view(self, track: Track) -> TrackView:
+        """The track's view, with the inferred face if it has a name."""
+        inferred = self._names[track].inferred()
+        return replace(track.view(), inferred=inferred and draw_inferred(inferred))
+
+
+class TrackName:
+    """Decides when to look at one face, and keeps what the looks said."""
+
+    def __init__(self, recogniser: Recogniser, kit: Kit, time_s: float) -> None:
+        self._recogniser, self._kit = recogniser, kit
+        self._decision = Decision()
+        self._expression: str | None = None
+        self._weighed: tuple[Texture, Doubles] | None = None
+        self._inferred: InferredFace | None = None
+        self._eager_until_s, self._looked_s = time_s + _EAGER_S, -math.inf
+        self._last_detail: Floats | None = None
+        self._steadiness = 1.0
+        self._looked_detail, self._looked_lids = np.zeros(0, np.float32), (0.0, 0.0)
+
+    def update(self, head: HeadModel, face: Face, image: Pixels, time_s: float) -> Face:
+        detail = head.texture.detail * head.memory.seen
+        detail /= math.sqrt(detail @ detail + 1e-9)
+        lids = (face.lid_left or 0.0, face.lid_right or 0.0)
+        jumped = self._has_jumped(detail) and self._decision.person is not None
+        if jumped or self._is_due(detail, lids, time_s):
+            elapsed_s = min(time_s - self._looked_s, _CALM_WAIT_S)
+            self._looked_s, self._looked_detail, self._looked_lids = time_s, detail, lids
+            with one_thread():
+                self._look(head, face, image, elapsed_s, jumped)
+        if (person := self._decision.person) is None:
+            return face
+        return face._replace(person=self._recogniser.people[person], expression=self._expression)
+
+    def inferred(self) -> InferredFace | None:
+        if self._decision.person is None or self._weighed is None:
+            return None
+        if self._inferred is None:
+            with one_thread():
+                self._inferred = self._recogniser.learnt.augmented.infer(*self._weighed)
+        return self._inferred
+
+    def _has_jumped(self, detail: Floats) -> bool:
+        before = self._steadiness
+        if self._last_detail is not None:
+            self._steadiness = float(detail @ self._last_detail)
+        self._last_detail = detail
+        return self._steadiness < min(_JUMP, _SUDDEN_SHARE * before)
+
+    def _is_due(self, detail: Floats, lids: tuple[float, float], time_s: float) -> bool:
+        waited_s, person = time_s - self._looked_s, self._decision.person
+        if waited_s >= _CALM_WAIT_S:
+            return True
+        if person is None and time_s <= self._eager_until_s:
+            return waited_s >= _EAGER_WAIT_S
+        if person is None or waited_s < _BUSY_WAIT_S:
+            return False
+        blinked = math.dist(lids, self._looked_lids) > _LID_CHANGE
+        return (
+            self._decision.is_in_doubt
+            or float(detail @ self._looked_detail) < _CHANGED
+            or (blinked and self._recogniser.has_expressions(person))
+        )
+
+    def _look(
+        self, head: HeadModel, face: Face, image: Pixels, elapsed_s: float, jumped: bool
+    ) -> None:
+        recogniser, decision = self._recogniser, self._decision
+        was_named = decision.person is not None
+        texture, probe, usable, actions = self._sight(head, face, image)
+        if decision.person is not None:
+            _, margin = recogniser.margin(probe, decision.person)
+            if jumped:
+                decision.confirm_at_once(margin)
+            elif usable:
+                decision.confirm(margin, min(elapsed_s, _BUSY_WAIT_S))
+            self._eager_until_s = self._looked_s + _EAGER_S
+        elif usable:
+            candidate = recogniser.candidate(probe, self._kit.method.solver)
+            correlation = recogniser.learnt.augmented.correlation(texture)
+            quality = decision.classify(candidate.margin, correlation)
+            decision.vote(candidate.number, quality, elapsed_s)
+            if quality is Quality.EFFECTIVE:
+                self._eager_until_s = self._looked_s + _EAGER_S
+        if decision.person is None:
+            return
+        if not was_named and recogniser.has_expressions(decision.person):
+            texture, probe, usable, actions = self._sight(head, face, image)
+        expression, weights = recogniser.expression(decision.person, probe.features, actions)
+        self._expression = expression if usable else None
+        self._weighed, self._inferred = (texture, weights), None
+
+    def _sight(self, head: HeadModel, face: Face, image: Pixels) -> _Sight:
+        mesh, points, actions = shipped_wireframe(), head.points(), head.state[POSE:STATE]
+        person = self._decision.person
+        # The head model's six actions cannot puff cheeks or pucker lips. To tell expressions
+        # apart, the mesh is fitted afresh, as it was on the enrolled pictures.
+        if self._kit.mesh is not mesh or (
+            person is not None and self._recogniser.has_expressions(person)
+        ):
+            landmarker = self._kit.face_landmarker
+            left, right = points[:2, self._kit.mesh.eye_corners[:, 0]].T
+            landmarks = landmarker.locate(image, landmarker.square_around(points.T, left - right))
+            state, _, points = fit_landmarks(mesh, head.camera, landmarks.points)
+            actions = state[POSE:]
+        texture = sample_texture(image, points).without(_covered_parts(face))
+        features, seen = describe(texture)
+        probe = self._recogniser.learnt.identities.probe(features, seen)
+        return _Sight(texture, probe, is_usable(math.degrees(head.turn()), seen.mean()), actions)
+
+
+def _covered_parts(face: Face) -> list[Part]:
+    """What the tracker could not measure, it could not see."""
+    readings = {
+        Part.LEFT_EYE: face.lid_left,
+        Part.RIGHT_EYE: face.lid_right,
+        Part.BROWS: face.brow_raise,
+        Part.MOUTH: face.jaw_open,
+    }
+    return [part for part, reading in readings.items() if reading is None]

@@ -30,7 +30,7 @@ def photograph_report(folder: Path) -> None:
         page.goto((folder / "demo.html").as_uri())
         page.wait_for_selector("body[data-ready] video")
         page.evaluate(f"video.controls = false, showEvent({WEAK_BLINK}), drawTimeCharts()")
-        page.wait_for_function("!video.seeking")
+        page.evaluate("video.seeking && new Promise(done => video.onseeked = done)")
         page.screenshot(path=IMAGES / "report.png")
 
 

@@ -28,14 +28,22 @@ class Fit(NamedTuple):
     """(3, vertices): the fitted vertices in pixels, and their depth in millimetres."""
 
 
-def fit_landmarks(mesh: Wireframe, camera: Camera, landmarks: Floats) -> Fit:
-    """The most probable face for `landmarks` (468, 3) in pixels, by Gauss-Newton."""
+def fit_landmarks(
+    mesh: Wireframe, camera: Camera, landmarks: Floats, shape: Doubles | None = None
+) -> Fit:
+    """The most probable face for `landmarks` (468, 3) in pixels, by Gauss-Newton.
+
+    With the person's `shape`, only pose and actions are fitted.
+    """
     present = mesh.landmarks != NO_LANDMARK
     target = landmarks[mesh.landmarks].T
     q = np.zeros(POSE + len(mesh.units))
     q[:POSE] = _rough_pose(mesh, camera, landmarks)
     prior = np.concatenate([np.zeros(POSE), _ACTION_SPREAD**-2, np.ones(len(mesh.shape_units))])
-    jacobian = np.empty((len(q), *mesh.mean.shape), np.float32)
+    if shape is not None:
+        q[STATE:], prior = shape, prior[:STATE]
+    free = q[: len(prior)]
+    jacobian = np.empty((len(free), *mesh.mean.shape), np.float32)
     mean_of_present = (present / present.sum()).astype(np.float32)
 
     for _ in range(_ITERATIONS):
@@ -48,9 +56,9 @@ def fit_landmarks(mesh: Wireframe, camera: Camera, landmarks: Floats) -> Fit:
         jacobian[:, 2] -= (jacobian[:, 2] @ mean_of_present)[:, None]
         weight = present / _LANDMARK_ERROR_MM
         weight[:2] *= mm_per_px
-        rows = (jacobian * weight).reshape(len(q), -1)
-        gradient = rows @ (residual * weight).ravel() - prior * q
-        q += np.linalg.solve(rows @ rows.T + np.diag(prior + 1e-9), gradient)
+        rows = (jacobian * weight).reshape(len(free), -1)
+        gradient = rows @ (residual * weight).ravel() - prior * free
+        free += np.linalg.solve(rows @ rows.T + np.diag(prior + 1e-9), gradient)
     points = project(mesh.mean, mesh.units, q, camera, jacobian[:0])
     return Fit(q[:STATE], q[STATE:], points)
 

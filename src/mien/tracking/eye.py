@@ -10,7 +10,7 @@ from mien.mesh.camera import NO_JACOBIAN, Camera, project
 from mien.mesh.wireframe import ACTIONS, Wireframe
 from mien.networks.landmarks import EyeLandmarker
 from mien.tracking.appearance import Appearance
-from mien.tracking.eye_sighting import Sighting, sight_eye
+from mien.tracking.eye_sighting import Sighting, shows_lashes, sight_eye
 from mien.tracking.head import HeadModel
 from mien.tracking.lid_kernels import SLIP_MM, START_VARIANCE, Lid, follow_lid
 from mien.tracking.lid_patch import COLUMNS, MARGIN, OPENING, ROWS
@@ -21,7 +21,11 @@ from mien.tracking.view import EyeView, view_of_model
 _BEHIND_NOSE_DEG, _EDGE_ON_DEG = 48.0, 65.0
 _LEAST_PX_PER_MM = 0.2
 _DARK_GLASSES = 0.3  # an eye this much darker than the face is behind them
-_LEAST_MATCH = 0.2
+_COVERED_MATCH = 0.45  # of the head model around the eye
+_LEAST_MATCH = 0.4
+# A shut lid looks little like the open eye that it is drawn from. It is believed all the same if
+# it shows lashes and nothing has come over its surroundings.
+_SHUT, _CLEAR_MATCH = 0.8, 0.7
 _WIDER_THAN_MODEL = -0.25
 _CHANGED_MATCH, _CHANGED_CLOSURE = 0.9, 0.15
 _CLOSED = 0.3
@@ -63,7 +67,9 @@ class Eye:
         self._doubt_s, self._patience_s = math.inf, _DOUBT_S
         self._closure, self._pose = 0.0, head.state
 
-    def measure(self, image: Pixels, head: HeadModel, uncovered: bool, elapsed_s: float) -> Reading:
+    def measure(
+        self, image: Pixels, head: HeadModel, surround_match: float, elapsed_s: float
+    ) -> Reading:
         """Read the lid on the frame that `head` has just followed."""
         self._reading = _HIDDEN
         if not self._is_in_sight(head.state, head.camera):
@@ -71,13 +77,21 @@ class Eye:
         window, camera = head.window
         axes = self._axes_in(camera, self._pose)
         (x, *_), (y, *_), _ = axes.tolist()
-        if not (0 <= x < window.shape[1] and 0 <= y < window.shape[0] and uncovered):
+        if not (0 <= x < window.shape[1] and 0 <= y < window.shape[0]):
+            return _HIDDEN
+        if surround_match < _COVERED_MATCH:
             return _HIDDEN
 
         closure, match, grey = 0.0, 0.0, head.grey
         if self._lid is not None:
             slip_mm = SLIP_MM if self._placed_by_head else _FREE_MM
             closure, match, grey = follow_lid(window, axes, self._lid, slip_mm, elapsed_s)
+            if (
+                closure > _SHUT
+                and surround_match > _CLEAR_MATCH
+                and shows_lashes(self._lid.current)
+            ):
+                match = max(match, _LEAST_MATCH)
         if self._doubt_has_lasted(closure, match, elapsed_s):
             if not self._placed_by_head and self._lid is None:
                 self._pose = head.state.copy()

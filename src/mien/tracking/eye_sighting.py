@@ -7,7 +7,15 @@ import numpy as np
 from mien.arrays import Floats, Pixels
 from mien.networks.landmarks import EyeLandmarker
 from mien.tracking.lid_kernels import PIXELS, take_patch
-from mien.tracking.lid_patch import COLUMNS, MARGIN, OPENING, ROWS, bulge_mm, patch_points
+from mien.tracking.lid_patch import (
+    COLUMNS,
+    MARGIN,
+    OPENING,
+    ROWS,
+    bulge_mm,
+    lash_contrast,
+    patch_points,
+)
 
 HALF_WIDTH_MM = 14.0
 # The network leaves up to 6 mm between shut lids, which is also a narrow open eye. What tells them
@@ -59,14 +67,13 @@ def sight_eye(
     iris = _iris_contrast(rows[MARGIN + 2 : MARGIN + OPENING - 1].sum(0) / (OPENING - 3))
     evidence_mm = gap_mm + _IRIS_MM * min(iris, _PLAIN_IRIS)
     openness = min(max((evidence_mm - _SHUT_MM) / (_OPEN_MM - _SHUT_MM), 0.0), 1.0)
-    if gap_mm > _SURELY_APART_MM:
-        is_eye = iris > _LEAST_IRIS
-    else:
-        profile = rows.sum(1) / COLUMNS
-        is_eye = (
-            min(profile[:MARGIN].max(), profile[-MARGIN:].max()) - profile.min() > _LEAST_LASHES
-        )
-    return Sighting(points, patch, gap_mm, openness, bool(is_eye))
+    is_eye = iris > _LEAST_IRIS if gap_mm > _SURELY_APART_MM else shows_lashes(patch)
+    return Sighting(points, patch, gap_mm, openness, is_eye)
+
+
+def shows_lashes(patch: Floats) -> bool:
+    """Whether a patch has the dark line of a shut eye."""
+    return lash_contrast(patch) > _LEAST_LASHES
 
 
 def _iris_contrast(across: Floats) -> float:

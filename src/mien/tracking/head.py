@@ -59,15 +59,23 @@ class HeadModel:
     """Follows one head from the picture on which the landmark network fitted it."""
 
     def __init__(
-        self, mesh: Wireframe, method: Method, camera: Camera, image: Pixels, fit: Fit
+        self,
+        mesh: Wireframe,
+        method: Method,
+        camera: Camera,
+        image: Pixels,
+        fit: Fit,
+        rest_actions: Doubles | None = None,
     ) -> None:
+        """`rest_actions` is what the fit reads on this person's face at rest, if that is known."""
         self.layout = head_layout(mesh, method)
         self.camera = camera
         fitted = fit.state[POSE:]
-        state = np.concatenate([fit.state, np.zeros(DEPTH_UNITS)])
-        state[POSE:STATE] *= np.clip(abs(fitted) / _LEAST_START_ACTION - 1, 0, 1)
-        rest = mesh.vertices(fit.shape, fitted - state[POSE:STATE])
-        self.surface = person_surface(mesh, rest, state)
+        if rest_actions is None:
+            rest_actions = fitted * np.clip(2 - abs(fitted) / _LEAST_START_ACTION, 0, 1)
+        self.shape, self.rest_actions = fit.shape, rest_actions
+        state = np.concatenate([fit.state[:POSE], fitted - rest_actions, np.zeros(DEPTH_UNITS)])
+        self.surface = person_surface(mesh, mesh.vertices(fit.shape, rest_actions), state)
         outer = mesh.eye_corners[:, 0]
         self._corners = Surface(*(np.ascontiguousarray(part[..., outer]) for part in self.surface))
         self.state: Doubles = state

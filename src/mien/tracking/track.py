@@ -5,29 +5,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mien.arrays import Doubles, Floats, Pixels
+from mien.arrays import Doubles, Pixels
 from mien.face import Face
-from mien.mesh.camera import Camera
-from mien.mesh.fitting import STATE, Fit, fit_landmarks
-from mien.mesh.wireframe import NO_LANDMARK, Wireframe
+from mien.mesh.fitting import STATE, fit_landmarks
+from mien.mesh.wireframe import Wireframe
 from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
 from mien.settings import Method
+from mien.tracking.checking import examine
 from mien.tracking.eye import Eye
 from mien.tracking.head import HeadModel
 from mien.tracking.view import TrackView
 
-LEAST_PRESENCE = 0.0
-"""The landmark network's log odds from which there is a face."""
-# The network checks every so often; sooner while the match is doubtful; at once if it is bad.
-_CHECK_S, _DOUBTFUL_CHECK_S = 2.0, 0.3
-_DOUBTFUL_MATCH, _BAD_MATCH = 0.62, 0.4
-# A match that drops to this share within a frame, all over the face, is another face or none.
-_BROKEN_SHARE, _INTACT_PART_SHARE = 0.72, 0.85
-_MISPLACED_MM = 5.0  # root mean square distance from the landmarks at which the model restarts
+# The network checks every so often, and sooner if the last check or the match gives cause.
+_CHECK_S, _RECHECK_S, _LEAST_WAIT_S = 2.0, 0.3, 0.1
+_ALARMING_FALL, _GOOD_MATCH, _BAD_MATCH = 0.22, 0.7, 0.4
+_MOST_OBJECTIONS = 2  # in a row, against a model that matches well
+# Two people's textures correlate by up to 0.8. So a match that drops to these shares within a
+# frame, on the whole and in its best part, may be another face.
+_BROKEN_SHARE, _BROKEN_PART_SHARE = 0.85, 0.91
 # A model begun on a turned head is begun again when a view this much more frontal comes.
 _BETTER_VIEW_RAD = math.radians(20)
 _BRIDGE_S = 0.4  # the time over which the step from such a restart is let in
-_COVERED_MATCH = 0.15  # a part of the face that matches less is covered
+_COVERED_MATCH = 0.2  # brows or lips that match less are covered
 
 
 @dataclass(frozen=True)
@@ -52,44 +51,52 @@ class Track:
         """When the face was last followed."""
         self._bridge: Doubles | None = None
         self._scale = 1.0
+        self._objections, self._checked_match = 0, 0.0
         self._begin(head, time_s)
 
     def follow(self, image: Pixels, time_s: float, elapsed_s: float) -> bool:
         """Follow the head onto a new frame. False if the face is lost."""
         head = self.head
-        usual = head.usual_match
+        match, best_part = head.match, max(head.part_matches)
         head.look_ahead(image, elapsed_s)
         head.find(elapsed_s)
         if (
-            head.match < _BROKEN_SHARE * usual
-            and max(head.part_matches) < _INTACT_PART_SHARE * usual
+            head.match < _BROKEN_SHARE * match
+            and max(head.part_matches) < _BROKEN_PART_SHARE * best_part
         ):
             return False
         head.learn(elapsed_s)
 
-        wait_s = _CHECK_S if head.match > _DOUBTFUL_MATCH else _DOUBTFUL_CHECK_S
-        better_view = self._first_turn - head.turn() > _BETTER_VIEW_RAD
-        due = time_s - self._checked_s >= (_DOUBTFUL_CHECK_S if better_view else wait_s)
-        if (due or head.match < _BAD_MATCH) and not self._check(image, time_s, better_view):
+        self._checked_match = max(self._checked_match, head.usual_match)
+        better_view = (
+            self._first_turn > _BETTER_VIEW_RAD
+            and self._first_turn - head.turn() > _BETTER_VIEW_RAD
+        )
+        if head.match < _BAD_MATCH:
+            wait_s = 0.0
+        elif head.match < self._checked_match - _ALARMING_FALL:
+            wait_s = _LEAST_WAIT_S
+        else:
+            wait_s = _RECHECK_S if self._objections or better_view else _CHECK_S
+        if time_s - self._checked_s >= wait_s and not self._check(image, time_s, better_view):
             return False
         self.seen_s = time_s
         return True
 
-    def resume(self, head: HeadModel | None, time_s: float, elapsed_s: float) -> None:
-        """Go on after a loss: with a new `head`, or with the old one where it was found again."""
+    def resume(self, time_s: float, elapsed_s: float) -> None:
+        """Go on after a loss, from where `HeadModel.try_at` found the face again."""
         self.seen_s = self._checked_s = time_s
-        if head is None:
-            self.head.learn(elapsed_s)
-            self.head.halt()
-        else:
-            self._begin(head, time_s)
+        self._objections, self._bridge = 0, None
+        self.head.learn(elapsed_s)
+        self.head.halt()
 
     def measure(self, image: Pixels, elapsed_s: float) -> Face:
         """Read the lids on the frame that the head was just followed onto, and report."""
         head = self.head
-        left_side, right_side, brows, mouth = (part > _COVERED_MATCH for part in head.part_matches)
-        left = self._eyes[0].measure(image, head, left_side, elapsed_s)
-        right = self._eyes[1].measure(image, head, right_side, elapsed_s)
+        around_left, around_right, on_brows, on_mouth = head.part_matches
+        left = self._eyes[0].measure(image, head, around_left, elapsed_s)
+        right = self._eyes[1].measure(image, head, around_right, elapsed_s)
+        brows, mouth = on_brows > _COVERED_MATCH, on_mouth > _COVERED_MATCH
 
         state = head.state
         if self._bridge is not None:
@@ -134,6 +141,7 @@ class Track:
         self.head = head
         self._begun_s = self._checked_s = time_s
         self._first_turn = head.turn()
+        self._objections, self._checked_match = 0, 0.0
         self._bridge = None
         mesh, given_mm = self._kit.mesh, self._kit.eye_distance_mm
         for eye in self._eyes:
@@ -144,29 +152,20 @@ class Track:
 
     def _check(self, image: Pixels, time_s: float, better_view: bool) -> bool:
         """Ask the landmark network. False if the face is gone."""
-        self._checked_s = time_s
-        head, mesh, landmarker = self.head, self._kit.mesh, self._kit.face_landmarker
-        points = head.points()[:2]
-        left, right = points[:, mesh.eye_corners[:, 0]].T
-        landmarks = landmarker.locate(image, landmarker.square_around(points.T, left - right))
-        if landmarks.presence < LEAST_PRESENCE:
-            return head.match > _DOUBTFUL_MATCH
-        misplaced = _distance_mm(mesh, head.camera, head.state[5], points, landmarks.points)
-        if misplaced > _MISPLACED_MM or better_view or head.match < _BAD_MATCH:
-            fit = fit_landmarks(mesh, head.camera, landmarks.points)
-            self._restart(image, fit, time_s)
+        head, mesh = self.head, self._kit.mesh
+        self._checked_s, self._checked_match = time_s, head.match
+        head.usual_match = min(head.usual_match, head.match)
+        verdict = examine(head, mesh, self._kit.face_landmarker, image)
+        self._objections = 0 if verdict.agrees else self._objections + 1
+        overruled = self._objections > (_MOST_OBJECTIONS if head.match > _GOOD_MATCH else 0)
+        if verdict.landmarks is None:
+            return not overruled
+        if overruled or better_view or head.match < _BAD_MATCH:
+            # What this person looks like at rest is kept, unless it can now be seen better.
+            shape, rest = (None, None) if better_view else (head.shape, head.rest_actions)
+            fit = fit_landmarks(mesh, head.camera, verdict.landmarks, shape)
+            self._begin(HeadModel(mesh, self._kit.method, head.camera, image, fit, rest), time_s)
+            if head.match > _GOOD_MATCH:
+                self._bridge = head.state - self.head.state
+                self._bridge[2] = math.remainder(self._bridge[2], math.tau)
         return True
-
-    def _restart(self, image: Pixels, fit: Fit, time_s: float) -> None:
-        old = self.head
-        self._begin(HeadModel(self._kit.mesh, self._kit.method, old.camera, image, fit), time_s)
-        if old.match > _DOUBTFUL_MATCH:
-            self._bridge = old.state - self.head.state
-            self._bridge[2] = math.remainder(self._bridge[2], math.tau)
-
-
-def _distance_mm(
-    mesh: Wireframe, camera: Camera, depth_mm: float, points: Floats, landmarks: Floats
-) -> float:
-    offsets = (landmarks[mesh.landmarks, :2] - points.T)[mesh.landmarks != NO_LANDMARK]
-    return float(np.sqrt(((offsets / camera[:2]) ** 2).sum(1).mean()) * depth_mm)

@@ -17,15 +17,17 @@ from mien.mesh.wireframe import shipped_wireframe
 from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
 from mien.networks.network import Square
 from mien.settings import MAX_FACES, MAX_SIDE_PX, Method, Optics, require_within
+from mien.tracking.checking import LEAST_PRESENCE
 from mien.tracking.head import HeadModel, head_layout
 from mien.tracking.search import FaceSearch
-from mien.tracking.track import LEAST_PRESENCE, Kit, Track
+from mien.tracking.track import Kit, Track
 from mien.tracking.view import TrackView
 
 _SMALLEST_SIDE_PX = 16  # no face fits in less
 _SHORTEST_STEP_S = 1e-3  # for frames that share a timestamp
 _REMEMBER_S = 3.0  # a lost face that is found again within this time keeps its number
-_SAME_PERSON_MATCH = 0.62
+# It must then match its model nearly as well as it used to: other people reach up to 0.8.
+_SAME_PERSON_SHARE, _SAME_PERSON_MATCH = 0.85, 0.7
 _SAME_PLACE = 0.45  # faces closer than this share of the distance between the eyes' outer corners
 
 
@@ -152,10 +154,12 @@ class Tracker:
         for track in self._lost:
             track.head.try_at(image, head.state)
         best = max(self._lost, key=lambda track: track.head.match, default=None)
-        if best is None or best.head.match < _SAME_PERSON_MATCH:
+        if best is None or best.head.match < max(
+            _SAME_PERSON_SHARE * best.head.usual_match, _SAME_PERSON_MATCH
+        ):
             return None
         self._lost.remove(best)
-        best.resume(None, self._time_s, elapsed_s)
+        best.resume(self._time_s, elapsed_s)
         return best
 
     def _start(self, head: HeadModel) -> Track:

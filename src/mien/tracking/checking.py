@@ -1,0 +1,53 @@
+"""The landmark network's opinion of a head model."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mien.arrays import Floats, Pixels
+from mien.mesh.camera import POSE, rotation_matrix
+from mien.mesh.fitting import STATE, fit_landmarks
+from mien.mesh.wireframe import NO_LANDMARK, Wireframe
+from mien.networks.landmarks import FaceLandmarker
+from mien.tracking.head import HeadModel
+
+LEAST_PRESENCE = 0.0
+"""The landmark network's log odds from which there is a face."""
+_CLOSE_MM = 3.0  # landmarks this near the vertices need no closer look
+# The network's own errors, which a model may differ by. They grow as the head turns away.
+_ANGLE_RAD, _SHIFT_MM, _DEPTH_SHARE = math.radians(7), 6.0, 0.1
+_ACTIONS = np.array([0.25, 0.7, 0.7, 0.6, 0.7, 0.7])
+_DOUBLED_AT_TURN_RAD = math.radians(40)
+
+
+class Verdict(NamedTuple):
+    """The landmarks (468, 3), or `None` if there is no face; and whether the model fits them."""
+
+    landmarks: Floats | None
+    agrees: bool
+
+
+def examine(head: HeadModel, mesh: Wireframe, landmarker: FaceLandmarker, image: Pixels) -> Verdict:
+    """Compare the model with what the network sees in its place."""
+    points = head.points()[:2]
+    left, right = points[:, mesh.eye_corners[:, 0]].T
+    landmarks, presence = landmarker.locate(image, landmarker.square_around(points.T, left - right))
+    if presence < LEAST_PRESENCE:
+        return Verdict(None, False)
+
+    state, camera = head.state, head.camera
+    offsets = (landmarks[mesh.landmarks, :2] - points.T)[mesh.landmarks != NO_LANDMARK] / camera[:2]
+    if math.sqrt((offsets**2).sum() / len(offsets)) * state[5] < _CLOSE_MM:
+        return Verdict(landmarks, True)
+
+    fitted = fit_landmarks(mesh, camera, landmarks, head.shape).state
+    cosine = ((rotation_matrix(fitted) * rotation_matrix(state)).sum() - 1) / 2
+    nearer = state[5] / fitted[5]
+    excess = max(
+        math.acos(min(max(cosine, -1), 1)) / _ANGLE_RAD,
+        math.dist(fitted[3:5] * nearer, state[3:5]) / _SHIFT_MM,
+        abs(nearer - 1) / _DEPTH_SHARE,
+        (abs(fitted[POSE:] - head.rest_actions - state[POSE:STATE]) / _ACTIONS).max(),
+    )
+    return Verdict(landmarks, excess < 1 + head.turn() / _DOUBLED_AT_TURN_RAD)

@@ -17,8 +17,10 @@ from mien.tracking.lid_patch import COLUMNS, MARGIN, OPENING, ROWS
 from mien.tracking.relaxed_gap import RelaxedGap
 from mien.tracking.view import EyeView, view_of_model
 
-# The line of sight, in degrees from straight ahead, at which the nose or the temple hides an eye.
-_BEHIND_NOSE_DEG, _EDGE_ON_DEG = 48.0, 65.0
+_EDGE_ON_RAD = math.radians(65)
+# The nose hides an eye: its ridge is this far from the iris sideways, stands this far before it at
+# the bridge, and rises with this slope toward the tip.
+_TO_NOSE_MM, _BRIDGE_MM, _NOSE_SLOPE = 24.0, 20.0, 0.7
 _LEAST_PX_PER_MM = 0.2
 _DARK_GLASSES = 0.3  # an eye this much darker than the face is behind them
 _COVERED_MATCH = 0.45  # of the head model around the eye
@@ -132,12 +134,13 @@ class Eye:
     def _is_in_sight(self, state: Doubles, camera: Camera) -> bool:
         pitch, yaw, roll, x, y, z = state[:6].tolist()
         across, down = yaw - math.atan2(x, z), pitch + math.atan2(y, z)
-        toward_nose = math.degrees(across * math.cos(roll) - down * math.sin(roll))
-        return (
-            (-toward_nose if self._is_left else toward_nose) < _BEHIND_NOSE_DEG
-            and math.degrees(math.hypot(across, down)) < _EDGE_ON_DEG
-            and camera.focal_y > _LEAST_PX_PER_MM * z
-        )
+        if math.hypot(across, down) > _EDGE_ON_RAD or camera.focal_y < _LEAST_PX_PER_MM * z:
+            return False
+        # The way from the eye to the camera: toward the nose and toward the chin, per unit forward.
+        noseward = math.tan(across * math.cos(roll) - down * math.sin(roll))
+        chinward = math.tan(-down * math.cos(roll) - across * math.sin(roll))
+        noseward = -noseward if self._is_left else noseward
+        return noseward <= 0 or noseward * _BRIDGE_MM + _NOSE_SLOPE * _TO_NOSE_MM * max(chinward, 0) < _TO_NOSE_MM
 
     def _doubt_has_lasted(self, closure: float, match: float, elapsed_s: float) -> bool:
         """Whether to ask the network now."""
@@ -167,8 +170,9 @@ class Eye:
     def _adopt(self, sighting: Sighting) -> None:
         """Start the lid model from the eye as it is now."""
         patch = sighting.patch
-        appearance = Appearance.from_texture(patch, START_VARIANCE * float(patch.var()) + 1e-4)
-        self._lid = Lid(sighting.points, np.zeros(2), appearance, patch, patch.copy(), patch.copy())
+        contrast = float(patch.var()) + 1e-3
+        appearance = Appearance.from_texture(patch, START_VARIANCE * contrast)
+        self._lid = Lid(sighting.points, np.zeros(2), appearance, patch, patch.copy(), patch.copy(), contrast)
         self._model_openness = sighting.openness
         self._model_gap_mm = sighting.gap_mm * sighting.openness
         if sighting.openness == 1:

@@ -21,17 +21,18 @@ from mien.tracking.lid_patch import (
 
 PIXELS = ROWS * COLUMNS
 # The whole range is searched a row at a time: from wider than open to lashes on the cheek.
-_FIRST_STEP, _LAST_STEP = -3, OPENING + 2
+_FIRST_STEP, _LAST_STEP = -3, OPENING + 3
+_USUAL_VARIANCE, _SHADING_POWER = 0.04, 0.0
 _PROBE_MM = 0.7  # the picture's slope is taken over this distance
-_GLINT = 1.6  # brightness beyond this multiple of the patch's mean is a reflection
-_GAIN_RANGE, _GAIN_INERTIA = (0.5, 1.6), 0.3  # how the contrast may differ from the model's
-_EVIDENCE = 0.05  # neighbouring pixels err together
+_GLINT = 2.0  # brightness beyond this multiple of the patch's mean is a reflection
+_LEAST_GAIN, _GAIN_INERTIA = 0.3, 0.3  # how the contrast may differ from the model's
+_EVIDENCE = 0.1  # neighbouring pixels err together
 # How far the patch slips from where the head model puts it: in a 30th of a second, and in all.
 _SLIP_STEP_MM = 1.0
 SLIP_MM = 0.8
 _LEARN_BELOW_CLOSURE, _LEARN_ABOVE_MATCH = 0.3, 0.6
 # ω of Eq. 21-22, as the times over which the mean and the variance are remembered.
-_MEMORY_S, _VARIANCE_MEMORY_S = 0.5, 1.0
+_MEMORY_S, _VARIANCE_MEMORY_S = 1.0, 1.0
 _TETHER_S = 2.0  # the mean is drawn back to the first open eye, so that open stays open
 _MOST_VARIANCE = 0.04
 # As shares of the variance across the first patch.
@@ -49,6 +50,8 @@ class Lid(NamedTuple):
     first_sight: Floats
     current: Floats
     estimated: Floats
+    contrast: float
+    """The variance across the first patch."""
 
 
 @kernel
@@ -106,9 +109,9 @@ def compare(
     own = max(own - patch_level**2 - patch_slope**2, np.float32(1e-3))
     model = max(model - drawn_level**2 - drawn_slope**2, np.float32(1e-3))
     best_gain = float(both / model + _GAIN_INERTIA) / (1 + _GAIN_INERTIA)
-    gain = np.float32(min(max(best_gain, _GAIN_RANGE[0]), _GAIN_RANGE[1]))
+    gain = np.float32(max(best_gain, _LEAST_GAIN))
     level, slope = patch_level - gain * drawn_level, patch_slope - gain * drawn_slope
-    cost = np.float32(0)
+    cost = np.float32(_GAIN_INERTIA * model * (gain - 1) ** 2)
     for i in range(PIXELS):
         residual[i] = patch[i] - gain * drawn[i] - level * light[0, i] - slope * light[1, i]
         sigmas = math.sqrt(weight[i]) * abs(residual[i])
@@ -176,11 +179,12 @@ def follow_lid(
     weight, light = _weights_and_light(lid.appearance.variance)
     eyeball, residual = np.empty(PIXELS, np.float32), np.empty(PIXELS, np.float32)
     turn_eyeball(mean, patches, eyeball)
+    shading = (lid.contrast / _USUAL_VARIANCE) ** _SHADING_POWER
 
     # A lid shuts within two frames, so the search runs backward and forward over the whole range.
     costs, best = np.empty(_LAST_STEP - _FIRST_STEP + 1), 0
     for step in range(len(costs)):
-        draw_lid(mean, eyeball, (step + _FIRST_STEP) / OPENING, drawn)
+        draw_lid(mean, eyeball, (step + _FIRST_STEP) / OPENING, shading, drawn)
         costs[step] = compare(patches, drawn, weight, light, residual)[0]
         best = step if costs[step] < costs[best] else best
     closure = (best + _FIRST_STEP) / OPENING
@@ -189,11 +193,11 @@ def follow_lid(
         closure += 0.5 * (costs[best - 1] - costs[best + 1]) / curvature / OPENING
 
     by_closure = np.empty(PIXELS, np.float32)
-    draw_lid(mean, eyeball, closure - 0.5 / OPENING, by_closure)
-    draw_lid(mean, eyeball, closure + 0.5 / OPENING, residual)
+    draw_lid(mean, eyeball, closure - 0.5 / OPENING, shading, by_closure)
+    draw_lid(mean, eyeball, closure + 0.5 / OPENING, shading, residual)
     for i in range(PIXELS):
         by_closure[i] = (by_closure[i] - residual[i]) * np.float32(OPENING)
-    draw_lid(mean, eyeball, closure, drawn)
+    draw_lid(mean, eyeball, closure, shading, drawn)
     cost, gain, match = compare(patches, drawn, weight, light, residual)
     for i in range(PIXELS):
         by_closure[i] *= np.float32(gain)
@@ -215,12 +219,10 @@ def _learn_open_eye(lid: Lid, closure: float, elapsed_s: float) -> None:
     texture, seen = np.empty(PIXELS, np.float32), np.empty(PIXELS, np.float32)
     lift_lid(lid.current, closure, texture, seen)
     mean, first_sight = lid.appearance.mean, lid.first_sight
-    total = squares = np.float32(0)
     for i in range(PIXELS):
-        total, squares = total + first_sight[i], squares + first_sight[i] * first_sight[i]
         seen[i] *= np.float32(1 - abs(closure) / _LEARN_BELOW_CLOSURE)
         mean[i] += np.float32(elapsed_s / _TETHER_S) * (first_sight[i] - mean[i])
-    least = _LEAST_VARIANCE * float(squares / PIXELS - (total / PIXELS) ** 2) + 1e-5
+    least = _LEAST_VARIANCE * lid.contrast
     learn(
         lid.appearance, texture, seen, elapsed_s / _MEMORY_S, elapsed_s / _VARIANCE_MEMORY_S, least
     )

@@ -11,21 +11,22 @@ from mien.arrays import Floats
 from mien.kernels import kernel
 
 COLUMNS = 20
-MARGIN = 3
+MARGIN = 5
 """The row of the upper lid's margin in the open eye."""
 OPENING = 8
-ROWS = MARGIN + OPENING + 5
-ROW_MM = 1.0
+ROWS = MARGIN + OPENING + 6
+ROW_MM = 1.2
 """The height of the rows above and below the opening."""
 
 _SPAN = 0.8  # of the way from the eye's middle to its corners, where the lids barely move
-_MARGIN_DROP_MM = 0.4  # the network's contour runs a little above the lid's edge
+_MARGIN_DROP_MM = 0.0
 _LEAST_GAP_MM = 1.5
 _BULGE_MM, _HALF_WIDTH_MM = 5.0, 14.0  # of the lids over the line between the corners
 _LASH_ROWS = 1.0  # these move with the margin; the skin above them stretches
-_OVERHANG_ROWS = 0.8  # lashes hide the eye a little below the margin
+_OVERHANG_ROWS = 0.5  # lashes hide the eye a little below the margin
 # A lid that comes down is darker than the skin it unfolds from, most of all along the lashes.
-_SKIN_SHADE, _LASH_SHADE = 0.1, 0.1
+_SKIN_SHADE, _LASH_SHADE = 0.2, 0.25
+_LASH_SHADE_ROW, _LASH_SHADE_ROWS = 1.0, 3.5  # its middle above the margin, and its reach
 _GAZE_COLUMNS, _GAZE_COST = 5, 0.12  # how far the iris is sought, and what each column must gain
 
 
@@ -52,7 +53,7 @@ _BEYOND_MM = ROW_MM * (_FROM_MARGIN - OPENING * _SHARE_OF_GAP)
 
 
 @kernel
-def draw_lid(open_eye: Floats, eyeball: Floats, closure: float, drawn: Floats) -> None:
+def draw_lid(open_eye: Floats, eyeball: Floats, closure: float, shading: float, drawn: Floats) -> None:
     """Draw the lid of `open_eye` at `closure` over `eyeball`. All are flat patches."""
     margin = MARGIN + closure * OPENING
     for row in range(ROWS):
@@ -64,9 +65,9 @@ def draw_lid(open_eye: Floats, eyeball: Floats, closure: float, drawn: Floats) -
         source = min(max(source, 0.0), ROWS - 1.001)
         cover = min(max(above + _OVERHANG_ROWS + 0.5, 0.0), 1.0)
         unfolded = min(max(min(closure * OPENING / 2, above - _LASH_ROWS), 0.0), 1.0)
-        lashes = max(1 - abs(above - 0.3) / 1.5, 0.0) * min(max(2 * closure, 0.0), 1.0)
+        lashes = max(1 - abs(above - _LASH_SHADE_ROW) / _LASH_SHADE_ROWS, 0.0) * min(max(2 * closure, 0.0), 1.0)
         shade = np.float32(
-            cover * (_SKIN_SHADE * unfolded * min(row / MARGIN, 1.0) + _LASH_SHADE * lashes)
+            shading * (_SKIN_SHADE * unfolded * min(row / MARGIN, 1.0) + _LASH_SHADE * lashes)
         )
         second = np.float32(cover * (source - int(source)))
         first, uncovered = np.float32(cover) - second, np.float32(1 - cover)

@@ -30,7 +30,7 @@ _LEAST_MATCH = 0.4
 _SHUT, _CLEAR_MATCH = 0.8, 0.7
 _WIDER_THAN_MODEL = -0.25
 _CHANGED_MATCH, _CHANGED_CLOSURE = 0.9, 0.15
-_CLOSED = 0.3
+_CLOSED = 0.55
 # The network is asked when a doubt has lasted this long; then less and less often.
 _DOUBT_S, _LONG_CLOSURE_S, _MOST_PATIENCE_S = 0.06, 0.6, 2.0
 _SAME_GAP = 0.2  # the network's gap is this unsteady
@@ -140,7 +140,10 @@ class Eye:
         noseward = math.tan(across * math.cos(roll) - down * math.sin(roll))
         chinward = math.tan(-down * math.cos(roll) - across * math.sin(roll))
         noseward = -noseward if self._is_left else noseward
-        return noseward <= 0 or noseward * _BRIDGE_MM + _NOSE_SLOPE * _TO_NOSE_MM * max(chinward, 0) < _TO_NOSE_MM
+        return (
+            noseward <= 0
+            or noseward * _BRIDGE_MM + _NOSE_SLOPE * _TO_NOSE_MM * max(chinward, 0) < _TO_NOSE_MM
+        )
 
     def _doubt_has_lasted(self, closure: float, match: float, elapsed_s: float) -> bool:
         """Whether to ask the network now."""
@@ -172,7 +175,9 @@ class Eye:
         patch = sighting.patch
         contrast = float(patch.var()) + 1e-3
         appearance = Appearance.from_texture(patch, START_VARIANCE * contrast)
-        self._lid = Lid(sighting.points, np.zeros(2), appearance, patch, patch.copy(), patch.copy(), contrast)
+        self._lid = Lid(
+            sighting.points, np.zeros(2), appearance, patch, patch.copy(), patch.copy(), contrast
+        )
         self._model_openness = sighting.openness
         self._model_gap_mm = sighting.gap_mm * sighting.openness
         if sighting.openness == 1:

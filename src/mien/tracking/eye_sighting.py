@@ -6,7 +6,7 @@ import numpy as np
 
 from mien.arrays import Floats, Pixels
 from mien.networks.landmarks import EyeLandmarker
-from mien.tracking.lid_kernels import PIXELS, take_patch
+from mien.tracking.lid_kernels import take_patch
 from mien.tracking.lid_patch import (
     COLUMNS,
     MARGIN,
@@ -62,7 +62,7 @@ def sight_eye(
     gap_mm = float((lower[1, 3:6] - upper[1, 3:6]).sum()) / 3
 
     points = patch_points(upper, lower)
-    patch = take_patch(window, window_axes, points, np.zeros(2))[0][:PIXELS]
+    patch = take_patch(window, window_axes, points, np.zeros(2))[0]
     rows = patch.reshape(ROWS, COLUMNS)
     iris = _iris_contrast(rows[MARGIN + 2 : MARGIN + OPENING - 1].sum(0) / (OPENING - 3))
     evidence_mm = gap_mm + _IRIS_MM * min(iris, _PLAIN_IRIS)

@@ -19,14 +19,13 @@ ROW_MM = 1.2
 """The height of the rows above and below the opening."""
 
 _SPAN = 0.8  # of the way from the eye's middle to its corners, where the lids barely move
-_MARGIN_DROP_MM = 0.0
 _LEAST_GAP_MM = 1.5
 _BULGE_MM, _HALF_WIDTH_MM = 5.0, 14.0  # of the lids over the line between the corners
 _LASH_ROWS = 1.0  # these move with the margin; the skin above them stretches
 _OVERHANG_ROWS = 0.5  # lashes hide the eye a little below the margin
 # A lid that comes down is darker than the skin it unfolds from, most of all along the lashes.
-_SKIN_SHADE, _LASH_SHADE = 0.2, 0.25
-_LASH_SHADE_ROW, _LASH_SHADE_ROWS = 1.0, 3.5  # its middle above the margin, and its reach
+_SKIN_SHADE, _LASH_SHADE = 0.08, 0.28
+_LASH_SHADE_ROW, _LASH_SHADE_ROWS = 0.7, 3.5  # its middle above the margin, and its reach
 _GAZE_COLUMNS, _GAZE_COST = 5, 0.12  # how far the iris is sought, and what each column must gain
 
 
@@ -39,7 +38,7 @@ def bulge_mm(x: Floats) -> Floats:
 def patch_points(upper: Floats, lower: Floats) -> Floats:
     """The patch (3, ROWS * COLUMNS) for lid contours (2, n), all in the eye's own axes."""
     x = (upper[0, 0] + upper[0, -1] + (upper[0, -1] - upper[0, 0]) * _ACROSS) / 2
-    top = np.interp(x, upper[0], upper[1]) + _MARGIN_DROP_MM
+    top = np.interp(x, upper[0], upper[1])
     gap = np.maximum(np.interp(x, lower[0], lower[1]) - top, _LEAST_GAP_MM)
     points = np.empty((3, ROWS, COLUMNS), np.float32)
     points[0], points[1], points[2] = x, top + gap * _SHARE_OF_GAP + _BEYOND_MM, -bulge_mm(x)
@@ -53,8 +52,11 @@ _BEYOND_MM = ROW_MM * (_FROM_MARGIN - OPENING * _SHARE_OF_GAP)
 
 
 @kernel
-def draw_lid(open_eye: Floats, eyeball: Floats, closure: float, shading: float, drawn: Floats) -> None:
-    """Draw the lid of `open_eye` at `closure` over `eyeball`. All are flat patches."""
+def draw_lid(open_eye: Floats, eyeball: Floats, closure: float, drawing: Floats) -> None:
+    """Draw the lid of `open_eye` at `closure` over `eyeball`, both flat patches.
+
+    `drawing` (2, pixels) receives the picture, and where in it skin has unfolded (0 to 1).
+    """
     margin = MARGIN + closure * OPENING
     for row in range(ROWS):
         above = margin - row
@@ -64,11 +66,13 @@ def draw_lid(open_eye: Floats, eyeball: Floats, closure: float, shading: float, 
         )
         source = min(max(source, 0.0), ROWS - 1.001)
         cover = min(max(above + _OVERHANG_ROWS + 0.5, 0.0), 1.0)
-        unfolded = min(max(min(closure * OPENING / 2, above - _LASH_ROWS), 0.0), 1.0)
-        lashes = max(1 - abs(above - _LASH_SHADE_ROW) / _LASH_SHADE_ROWS, 0.0) * min(max(2 * closure, 0.0), 1.0)
-        shade = np.float32(
-            shading * (_SKIN_SHADE * unfolded * min(row / MARGIN, 1.0) + _LASH_SHADE * lashes)
+        unfolded = min(max(min(closure * OPENING / 2, above - _LASH_ROWS), 0.0), 1.0) * min(
+            row / MARGIN, 1.0
         )
+        lashes = max(1 - abs(above - _LASH_SHADE_ROW) / _LASH_SHADE_ROWS, 0.0) * min(
+            max(2 * closure, 0.0), 1.0
+        )
+        shade = np.float32(_SKIN_SHADE * unfolded + _LASH_SHADE * lashes)
         second = np.float32(cover * (source - int(source)))
         first, uncovered = np.float32(cover) - second, np.float32(1 - cover)
         # A lid that rises shows eye that the model has not seen: the top of the opening stands in.
@@ -76,7 +80,8 @@ def draw_lid(open_eye: Floats, eyeball: Floats, closure: float, shading: float, 
         start, step = np.uint(row * COLUMNS), np.uint(COLUMNS)
         for x in range(step):
             skin = first * open_eye[lid + x] + second * open_eye[lid + step + x]
-            drawn[start + x] = skin + uncovered * eyeball[eye + x] - shade
+            drawing[0, start + x] = skin + uncovered * eyeball[eye + x] - shade
+            drawing[1, start + x] = unfolded
 
 
 @kernel

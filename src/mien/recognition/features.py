@@ -9,9 +9,8 @@ from functools import cache
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from mien.arrays import Floats, Mask
+from mien.arrays import Doubles, Floats, Mask
 from mien.recognition.texture import HEIGHT, WIDTH, Texture, face_mask
 
 CELL_PX = 4
@@ -52,16 +51,19 @@ def _pool(maps: Floats) -> Floats:
 
 
 @cache
-def _gabor_bank() -> tuple[NDArray[np.complex64], NDArray[np.complex64]]:
-    """A round Gabor filter is separable: a matrix on either side filters and halves a texture."""
+def _gabor_bank() -> tuple[Floats, Floats]:
+    """A round Gabor filter is separable: a matrix on either side filters and halves a texture.
 
-    def side(size: int, slopes: Floats) -> NDArray[np.complex64]:
+    Each side is (angles, cosine and sine, half the size, size), for angles up to a quarter turn.
+    """
+
+    def side(size: int, slopes: Doubles) -> Floats:
         windows, offsets = _windows(size, size // 2, _WAVELENGTH_PX / 2)
-        phases = 2j * np.pi / _WAVELENGTH_PX * slopes[:, None, None] * offsets
-        return np.asarray(windows * np.exp(phases), np.complex64)
+        phases = 2 * np.pi / _WAVELENGTH_PX * slopes[:, None, None] * offsets
+        return np.asarray(windows * np.stack([np.cos(phases), np.sin(phases)], 1), np.float32)
 
-    angles = np.pi * _TURNS / DIRECTIONS
-    return side(HEIGHT, np.sin(angles)), side(WIDTH, np.cos(angles)).transpose(0, 2, 1).copy()
+    angles = np.pi * np.arange(DIRECTIONS // 2 + 1) / DIRECTIONS
+    return side(HEIGHT, np.sin(angles)), side(WIDTH, np.cos(angles)).swapaxes(2, 3).copy()
 
 
 def _surround(values: Floats, blur_px: float) -> Floats:
@@ -91,7 +93,13 @@ def _edge_histograms(log: Floats) -> Floats:
 
 def _gabor_energies(log: Floats) -> Floats:
     left, right = _gabor_bank()
-    energy = np.abs(left @ (log - _surround(log, 0.6 * _WAVELENGTH_PX)) @ right)
+    halved = left @ (log - _surround(log, 0.6 * _WAVELENGTH_PX))
+    (cc, cs), (sc, ss) = (halved[:, :, None] @ right[:, None]).transpose(1, 2, 0, 3, 4)
+    # The same four products give an angle and its mirror image.
+    mirrored = np.s_[-2:0:-1]
+    real = np.concatenate([cc - ss, cc[mirrored] + ss[mirrored]])
+    imaginary = np.concatenate([sc + cs, sc[mirrored] - cs[mirrored]])
+    energy = np.sqrt(real * real + imaginary * imaginary)
     return _pool(energy / (_surround(energy.mean(0), 2) + _FAINT_EDGE / 10))
 
 

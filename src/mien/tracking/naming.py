@@ -28,11 +28,13 @@ from mien.tracking.view import TrackView
 # The waits between looks: while a name is near; while the face changes or is in doubt; otherwise.
 _EAGER_WAIT_S, _BUSY_WAIT_S, _CALM_WAIT_S = 0.025, 0.12, 0.45
 _EAGER_S = 0.5  # for so long after a face appears, or after an effective frame
-# Correlations of the head model's textures. Two people's reach 0.8, so a fall to the first figure
-# from one frame to the next may be a cut; the second, since the last look, a new expression.
-_JUMP, _CHANGED = 0.87, 0.85
-_SUDDEN_SHARE = 0.95  # of the correlation one frame earlier: noise alone is not a jump
-_LID_CHANGE = 0.3
+# Two people's textures in the head model correlate by up to 0.8. So a fall below this from one
+# frame to the next may be a cut, unless the frame before was about as unsteady: that is noise.
+_JUMP, _SUDDEN_SHARE = 0.87, 0.95
+# The expression may be new when, since the last look, the fall in that correlation plus half the
+# movement of actions and lids comes to this.
+_CHANGE = 0.085
+_MOST_EXPRESSION_TURN_DEG = 50.0
 
 
 class _Sight(NamedTuple):
@@ -82,16 +84,17 @@ class TrackName:
         self._eager_until_s, self._looked_s = time_s + _EAGER_S, -math.inf
         self._last_detail: Floats | None = None
         self._steadiness = 1.0
-        self._looked_detail, self._looked_lids = np.zeros(0, np.float32), (0.0, 0.0)
+        self._looked_detail: Floats = np.zeros(0, np.float32)
+        self._looked_movement: list[float] = []
 
     def update(self, head: HeadModel, face: Face, image: Pixels, time_s: float) -> Face:
         detail = head.texture.detail * head.memory.seen
         detail /= math.sqrt(detail @ detail + 1e-9)
-        lids = (face.lid_left or 0.0, face.lid_right or 0.0)
+        movement = [face.lid_left or 0.0, face.lid_right or 0.0, *head.state[POSE:STATE].tolist()]
         jumped = self._has_jumped(detail) and self._decision.person is not None
-        if jumped or self._is_due(detail, lids, time_s):
+        if jumped or self._is_due(detail, movement, time_s):
             elapsed_s = min(time_s - self._looked_s, _CALM_WAIT_S)
-            self._looked_s, self._looked_detail, self._looked_lids = time_s, detail, lids
+            self._looked_s, self._looked_detail, self._looked_movement = time_s, detail, movement
             with one_thread():
                 self._look(head, face, image, elapsed_s, jumped)
         if (person := self._decision.person) is None:
@@ -113,20 +116,18 @@ class TrackName:
         self._last_detail = detail
         return self._steadiness < min(_JUMP, _SUDDEN_SHARE * before)
 
-    def _is_due(self, detail: Floats, lids: tuple[float, float], time_s: float) -> bool:
+    def _is_due(self, detail: Floats, movement: Sequence[float], time_s: float) -> bool:
         waited_s, person = time_s - self._looked_s, self._decision.person
         if waited_s >= _CALM_WAIT_S:
             return True
-        if person is None and time_s <= self._eager_until_s:
-            return waited_s >= _EAGER_WAIT_S
-        if person is None or waited_s < _BUSY_WAIT_S:
-            return False
-        blinked = math.dist(lids, self._looked_lids) > _LID_CHANGE
-        return (
-            self._decision.is_in_doubt
-            or float(detail @ self._looked_detail) < _CHANGED
-            or (blinked and self._recogniser.has_expressions(person))
-        )
+        if person is None:
+            return waited_s >= _EAGER_WAIT_S and time_s <= self._eager_until_s
+        if waited_s < _BUSY_WAIT_S or self._decision.is_in_doubt:
+            return waited_s >= _BUSY_WAIT_S
+        change = 1 - float(detail @ self._looked_detail)
+        if not self._recogniser.has_expressions(person):
+            return 1 - change < _JUMP
+        return change + math.dist(movement, self._looked_movement) / 2 > _CHANGE
 
     def _look(
         self, head: HeadModel, face: Face, image: Pixels, elapsed_s: float, jumped: bool
@@ -151,9 +152,12 @@ class TrackName:
         if decision.person is None:
             return
         if not was_named and recogniser.has_expressions(decision.person):
-            texture, probe, usable, actions = self._sight(head, face, image)
+            texture, probe, _, actions = self._sight(head, face, image)
         expression, weights = recogniser.expression(decision.person, probe.features, actions)
-        self._expression = expression if usable else None
+        readable = (
+            face.jaw_open is not None and math.degrees(head.turn()) <= _MOST_EXPRESSION_TURN_DEG
+        )
+        self._expression = expression if readable else None
         self._weighed, self._inferred = (texture, weights), None
 
     def _sight(self, head: HeadModel, face: Face, image: Pixels) -> _Sight:

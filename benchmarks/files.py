@@ -54,7 +54,8 @@ def command(*words) -> tuple[float, float]:
     """The seconds and the peak megabytes of a whole `mien` process."""
     began = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([sys.executable, "-m", "mien", *map(str, words)], **quiet)
+    usual = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # a warm start has its bytecode cached
+    process = subprocess.Popen([sys.executable, "-m", "mien", *map(str, words)], env=usual, **quiet)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"mien {words[0]} failed")

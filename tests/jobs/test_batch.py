@@ -50,6 +50,12 @@ def test_a_folder_gives_one_table_and_a_second_run_skips(study, tmp_path):
     assert skipped(redo=True) == skipped(options=mien.TrackOptions(faces=2)) == [False] * 3
 
 
+def test_a_bad_setting_stops_a_batch_before_any_clip(study, tmp_path):
+    with pytest.raises(mien.InputError, match="notes"):
+        mien.track_batch([study], tmp_path / "out", mien.TrackOptions(gallery=study / "notes.txt"))
+    assert not (tmp_path / "out").exists()
+
+
 def test_no_two_results_share_a_name(tmp_path):
     names = ["a.mp4", "A.mov", "a.mp4.avi", "b.mp4", "b.blinks.mp4", "summary.mp4", "c.mp4"]
     clips = [tmp_path / name for name in names]

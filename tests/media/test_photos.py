@@ -1,6 +1,7 @@
+import av
 import numpy as np
 import pytest
-from footage import card, looks_like
+from footage import card, looks_like, write_clip
 from PIL import Image, ImageOps
 
 from mien.errors import InputError
@@ -41,6 +42,17 @@ def test_colour_models(tmp_path, name, mode):
 def test_sixteen_bits(tmp_path, name):
     Image.fromarray(card(3).astype(np.uint16) * 257).save(tmp_path / name)
     assert np.abs(read_photo(tmp_path / name) - card(3).astype(int)).max() <= 1
+
+
+def test_a_tiled_photo_is_not_taken_for_one_of_its_tiles(tmp_path):
+    def other_tile(file):
+        stream = file.add_stream("mpeg4", width=96, height=64)
+        frame = av.VideoFrame.from_ndarray(card(0), "gray")
+        return lambda: file.mux([*stream.encode(frame), *stream.encode(None)])
+
+    how = {"container": "mp4", "muxing": {"brand": "heic"}, "before": other_tile}
+    with pytest.raises(InputError, match="HEIC"):
+        read_photo(write_clip(tmp_path / "a.heic", [card(1)], **how))
 
 
 def test_a_wrong_extension(tmp_path):

@@ -63,7 +63,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float, float | None], None]]:
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
     )
-    console = Console(stderr=True)
+    console = Console(stderr=True, soft_wrap=True)
     with progress.Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

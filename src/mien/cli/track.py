@@ -98,9 +98,9 @@ def _executor(
 ) -> AbstractContextManager["Executor | None"]:
     from mien.jobs.workers import Workers, core_count, dask_executor
 
+    console.announce_compiling()
     if scheduler:
         return dask_executor(scheduler)
     if (count := min(clips, jobs or core_count())) > 1:
         return Workers(count, console.announce_compiling)
-    console.announce_compiling()
     return nullcontext()

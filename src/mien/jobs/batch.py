@@ -12,7 +12,8 @@ from mien.errors import MienError
 from mien.jobs.options import TrackOptions
 from mien.jobs.outcome import Outcome
 from mien.jobs.planning import find_clips, name_results, relative_names
-from mien.jobs.track import Progress, result_suffixes, track_to_files
+from mien.jobs.recording import require_exporters
+from mien.jobs.track import Progress, result_suffixes, track_to_files, tracker_for
 from mien.output import study, summary
 from mien.output.files import Origin, ResultFiles
 
@@ -49,6 +50,8 @@ class Batch:
         progress: Progress | None = None,
     ) -> Generator[Outcome, None, None]:
         """Each outcome as it comes. `threads` and `progress` apply without an executor."""
+        if self.is_study:
+            self._check()
         work = partial(_attempt, options=self.options, skip_finished=self.is_study and not redo)
         if executor:
             outcomes = self._submit(executor, work)
@@ -58,13 +61,21 @@ class Batch:
         if not self.is_study:
             yield from outcomes
             return
+        done = {}
+        for outcome in outcomes:
+            done[outcome.source] = outcome
+            yield outcome
         with ResultFiles(self.folder / study.STEM, [study.SUFFIX], _ANY_BATCH) as files:
-            done = {}
-            for outcome in outcomes:
-                done[outcome.source] = outcome
-                yield outcome
             files.write(study.SUFFIX, self._table([done[clip] for clip in self.clips]))
             files.commit()
+
+    def _check(self) -> None:
+        """What would fail every clip, or the table after them, is refused once and at once."""
+        if self.options.gallery or self.options.method.mesh:
+            tracker_for(self.options)
+        require_exporters(self.options.formats)
+        with ResultFiles(self.folder / study.STEM, [study.SUFFIX], _ANY_BATCH):
+            pass
 
     def _submit(self, executor: Executor, work: Callable[..., Outcome]) -> Iterator[Outcome]:
         # A worker's working directory need not be ours.

@@ -37,6 +37,12 @@ def suffixes_of(formats: Iterable[Format], with_table: bool = True) -> list[str]
     return [*exports, *[table.SUFFIX] * with_table, events.SUFFIX, summary.SUFFIX]
 
 
+def require_exporters(formats: Collection[Format]) -> None:
+    """A missing extra is better named now than after an hour's work."""
+    if Format.PARQUET in formats:
+        import_extra("pyarrow", "parquet")
+
+
 class Recording:
     """Writes into `files` as frames come. `add` each frame, `finish`, then commit the files.
 
@@ -51,8 +57,7 @@ class Recording:
         saved_table: Path | None = None,
         report: "Report | None" = None,
     ) -> None:
-        if Format.PARQUET in formats:
-            import_extra("pyarrow", "parquet")  # better refused now than after an hour's work
+        require_exporters(formats)
         self._files = files
         self._formats = formats
         self._report = report

@@ -77,6 +77,7 @@ def dask_executor(address: str) -> Iterator[Executor]:
     """Dask itself gives a dead worker's clips to another."""
     distributed = import_extra("distributed", "dask")
     try:
+        distributed.comm.get_address_host_port(address)  # a client hangs on a malformed one
         client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError):
         raise MienError(f"{address}: no Dask scheduler answers there") from None

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Self
 
 import av
-from av.video.reformatter import VideoReformatter
 
 from mien.arrays import Pixels
 from mien.errors import DamagedClipError, InputError
@@ -111,7 +110,7 @@ class Clip:
         return sources.open_container(Path(source), threads)
 
     def _read(self, items: Iterator[Decoded | Damage]) -> Generator[Picture, None, None]:
-        reading, scaler, clock = self._reading, VideoReformatter(), _Clock(1 / self.fps)
+        reading, clock = self._reading, _Clock(1 / self.fps)
         end_s = reading.end_s or math.inf
         index, time_s, damage = 0, 0.0, None
         for item in items:
@@ -122,7 +121,7 @@ class Clip:
             if time_s >= end_s:
                 break
             if time_s >= reading.start_s:
-                grey = self._layout.convert(item.frame, "gray", scaler)
+                grey = self._layout.convert(item.frame, "gray")
                 yield Picture(index, time_s, grey, item.frame, self._layout)
             index += 1
         if damage:

@@ -10,6 +10,7 @@ VIDEO_SUFFIXES = frozenset(
 )
 PHOTO_SUFFIXES = frozenset(
     {".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+    | {".avif", ".heic", ".heif"}
 )
 _NUMBERED = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
 

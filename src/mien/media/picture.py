@@ -1,5 +1,6 @@
 """A decoded frame, turned upright and converted only as far as someone asks."""
 
+import threading
 from dataclasses import dataclass
 from typing import NamedTuple, Self, cast
 
@@ -9,6 +10,16 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from mien.arrays import Pixels
+
+
+class _Scalers(threading.local):
+    """By target format. One is slow to set up, and cannot be shared between threads."""
+
+    def __init__(self) -> None:
+        self.to = {"gray": VideoReformatter(), "rgb24": VideoReformatter()}
+
+
+_SCALERS = _Scalers()
 
 
 class Layout(NamedTuple):
@@ -31,7 +42,7 @@ class Layout(NamedTuple):
         to_x, to_y = (c, b) if transpose else (a, d)
         return cls(frame.width, frame.height, transpose, bool(to_x < 0) != mirrored, bool(to_y < 0))
 
-    def convert(self, frame: av.VideoFrame, to_format: str, scaler: VideoReformatter) -> Pixels:
+    def convert(self, frame: av.VideoFrame, to_format: str) -> Pixels:
         """A frame of another size is fitted into the first one's, to keep coordinates alike."""
         scale = min(self.width / frame.width, self.height / frame.height)
         width, height = (max(1, round(side * scale)) for side in (frame.width, frame.height))
@@ -40,7 +51,7 @@ class Layout(NamedTuple):
             rows = np.frombuffer(memoryview(plane), np.uint8).reshape(height, plane.line_size)
             pixels = rows[:, :width]
         else:
-            converted = scaler.reformat(frame, width, height, to_format, threads=1)
+            converted = _SCALERS.to[to_format].reformat(frame, width, height, to_format, threads=1)
             pixels = cast(Pixels, converted.to_ndarray())
         if spare := (self.height - height) + (self.width - width):
             margins = [(0, 0)] * pixels.ndim
@@ -74,4 +85,6 @@ class Picture:
 
     def rgb(self) -> Pixels:
         """A new (rows, columns, 3) array."""
-        return self._layout.convert(self._frame, "rgb24", VideoReformatter()).copy()
+        pixels = self._layout.convert(self._frame, "rgb24")
+        shared = self._frame.format.name == "rgb24"
+        return pixels.copy() if shared else np.ascontiguousarray(pixels)

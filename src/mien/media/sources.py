@@ -1,5 +1,6 @@
 """The decoders behind a clip: a file or stream, a folder of numbered frames, a camera."""
 
+import os
 import stat
 import time
 from collections.abc import Generator, Iterator
@@ -18,9 +19,11 @@ from mien.media.folders import numbered_frames
 from mien.settings import MAX_SIDE_PX
 
 MAX_PIXELS = 2**27  # 134 megapixels: above 8K video and a phone's 108-megapixel photos
+MAX_THREADS = 8  # each holds frames in memory, and more would only wait for the tracker
 STALL_S = 5.0  # a stream that sends nothing for this long has dropped
 PROBE_S = 0.5  # by itself FFmpeg studies a stream for 5 s before it gives the first picture
 END_SLACK_S = 0.25  # a whole file may overstate its length by this, and by a frame
+TILED_BRANDS = {"avif", "heic", "heix", "mif1"}  # FFmpeg gives each tile as a stream of its own
 TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg would draw a text file as a video
 
 
@@ -56,13 +59,15 @@ def open_container(source: Path | str, threads: int) -> Iterator[Source]:
         moving = [s for s in streams if not s.disposition & av.stream.Disposition.attached_pic]
         if not moving:
             raise InputError("it holds no video that can be decoded")
+        if len(moving) > 1 and container.metadata.get("major_brand") in TILED_BRANDS:
+            raise InputError("HEIC and AVIF photos in tiles cannot be read: save it as JPEG")
         stream = max(moving, key=lambda s: s.width * s.height)
         if max(stream.width, stream.height) > MAX_SIDE_PX:
             raise InputError(f"its pictures are over the limit of {MAX_SIDE_PX:,} pixels a side")
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         if container.format.name in ("image2", "jpeg_pipe") and stream.name == "mjpeg":
             stream.codec_context.options["err_detect"] = "explode"  # or half a JPEG would pass
-        stream.codec_context.thread_count = threads
+        stream.codec_context.thread_count = min(threads or os.cpu_count() or 1, MAX_THREADS)
         # Frame threads hold frames back, which a live stream would feel as delay.
         stream.thread_type = "AUTO" if isinstance(source, Path) else "SLICE"
         stamped = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
@@ -130,7 +135,7 @@ def cause_of(error: Exception) -> str:
     if isinstance(error, av.InvalidDataError | av.EOFError):
         return "the data cannot be decoded"
     text = str(getattr(error, "strerror", None) or error)
-    return text[:1].lower() + text[1:]
+    return text[:1].lower() + text[1:] if text[:2].istitle() else text
 
 
 @contextmanager

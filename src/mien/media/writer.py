@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Self
 
 import av
+from av.video.reformatter import VideoReformatter
 
 from mien.arrays import Pixels
 
 TICKS_PER_S = 90_000
-ENCODING = {"crf": "20", "preset": "superfast"}  # slower presets would dwarf the tracking
+# Slower presets would dwarf the tracking, and looking ahead would hold many frames in memory.
+ENCODING = {"crf": "20", "preset": "superfast", "tune": "zerolatency"}
 
 
 class VideoWriter:
@@ -23,6 +25,7 @@ class VideoWriter:
         self._stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(
             1000
         )
+        self._scaler = VideoReformatter()
         self._tick = -1
 
     def __enter__(self) -> Self:
@@ -38,7 +41,7 @@ class VideoWriter:
             self._stream.width, self._stream.height = width, height
         pixel_format = "rgb24" if image.ndim == 3 else "gray"
         frame = av.VideoFrame.from_ndarray(image[:height, :width], pixel_format)
-        frame = frame.reformat(format="yuv420p", dst_colorspace="ITU601", dst_color_range="MPEG")
+        frame = self._scaler.reformat(frame, format="yuv420p", dst_color_range="MPEG", threads=1)
         frame.pts = self._tick = max(self._tick + 1, round(time_s * TICKS_PER_S))
         frame.time_base = Fraction(1, TICKS_PER_S)
         self._container.mux(self._stream.encode(frame))

@@ -11,7 +11,7 @@ from mien.face import Face
 from mien.tracking.view import ModelView, TrackView
 
 SUFFIX = ".overlay.mp4"
-MIN_SIDE_PX, MAX_SIDE_PX = 640, 1920  # the longer side: large enough to read, quick to encode
+MIN_SIDE_PX, MAX_SIDE_PX = 640, 1280  # the longer side: large enough to read, quick to encode
 TRACK_COLOURS = ((80, 230, 160), (255, 190, 70), (130, 190, 255), (255, 140, 200))
 LID_COLOUR, TEXT_COLOUR = (255, 255, 0), (255, 255, 255)
 MESH_OPACITY = 0.45  # the face must show through, or nobody can judge the fit
@@ -34,7 +34,13 @@ def draw_overlay(
     panel_height = 2 * round(PANEL_SHARE * max(width, height) / 2)
     canvas = np.zeros((height + panel_height, width, 3), np.uint8)
     picture, panel = canvas[:height], canvas[height:]
-    cv2.resize(rgb, (width, height), picture)
+    shrinking = scale.max() < 0.5  # below this, plain interpolation skips pixels and flickers
+    cv2.resize(
+        rgb,
+        (width, height),
+        picture,
+        interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR,
+    )
     text_px = panel_height // 8
     by_track = {view.track: view for view in views}
     shown_faces = [(face, by_track[face.track]) for face in faces if face.track in by_track]

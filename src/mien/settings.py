@@ -50,6 +50,13 @@ class Solver(StrEnum):
 DEFAULT_SOLVER = Solver.NEAREST
 
 
+class PoseTracker(StrEnum):
+    """Orozco et al.'s appearance model, or Chugan et al.'s sparse eigentracker."""
+
+    APPEARANCE = "appearance"
+    EIGEN = "eigen"
+
+
 @dataclass(frozen=True)
 class Method:
     """Choices within the method. The defaults are the ones that measured best."""
@@ -62,9 +69,12 @@ class Method:
     """Let the head model see the eyes. Blinks then move the head (Orozco et al., Fig. 3)."""
     head_places_eyes: bool = True
     """If false, each lid model finds its own position, which works worse (their section 4.2)."""
+    tracker: PoseTracker = PoseTracker.APPEARANCE
+    """What finds the pose. Actions and lids come from the appearance models either way."""
     solver: Solver = DEFAULT_SOLVER
     """How a gallery's entries are weighed."""
 
     def __post_init__(self) -> None:
+        require_choice(PoseTracker, self.tracker)
         require_choice(Solver, self.solver)
         require_within("the texture width in pixels", self.texture_px, 32, 160)

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 from mien.cli import console
 from mien.cli import options as shared
-from mien.settings import DEFAULT_SOLVER
+from mien.settings import DEFAULT_SOLVER, PoseTracker
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -37,6 +37,9 @@ def track(
     fov: shared.Fov = None,
     eye_distance_mm: shared.EyeDistance = None,
     mesh: shared.Mesh = None,
+    tracker: Annotated[
+        PoseTracker, Option(case_sensitive=False, help="What finds the pose.")
+    ] = PoseTracker.APPEARANCE,
     solver: shared.SolverChoice = DEFAULT_SOLVER,
     jobs: Annotated[
         int | None, Option("--jobs", "-j", metavar="N", min=1, help="Cores to use. [default: all]")
@@ -57,7 +60,7 @@ def track(
             faces=faces,
             gallery=gallery,
             optics=Optics(fov_deg=fov, eye_distance_mm=eye_distance_mm),
-            method=Method(mesh=mesh, solver=solver),
+            method=Method(mesh=mesh, tracker=tracker, solver=solver),
             reading=Reading(fps, start, end, mirrored),
             formats=tuple(formats or ()),
             video=video,

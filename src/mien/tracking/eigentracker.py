@@ -10,9 +10,11 @@ import numpy as np
 from mien.arrays import Doubles, Floats
 from mien.mesh.camera import POSE, project
 from mien.mesh.texture import sample
+from mien.mesh.wireframe import Wireframe
 from mien.recognition.augmented import InferredFace
 from mien.recognition.eigenspace import normalise
 from mien.recognition.evidence import intensity_index
+from mien.tracking.estimator import PoseEstimator
 from mien.tracking.head import HeadModel
 from mien.tracking.window import Window
 
@@ -25,14 +27,16 @@ _SCATTER_MM = (5.0, 2.5, 1.2, 0.6, 0.3)
 _STEP_S = 1 / 30  # those are for frames this far apart
 _SURVIVING_SHARE = 0.15
 _MOMENTUM = 0.7
+_STRAY_RAD = 0.08  # a turn this far from the predicted one costs as much as one covered point
 _OUTLIER = 0.2  # a residual beyond this share of the brightness counts no more: it is an occluder
 _DAMPING = 1e-3
+_RESUMED_RAD = 0.01  # the head model was moved by someone else: it was lost, and found again
 
 
-class Eigentracker:
+class Eigentracker(PoseEstimator):
     """Estimates the pose of one head model, whose surface and actions it reads."""
 
-    def __init__(self, head: HeadModel) -> None:
+    def __init__(self, mesh: Wireframe, head: HeadModel) -> None:
         self._head = head
         self._random = np.random.default_rng(SEED)
         self._velocity, self._last_pose = np.zeros(POSE), head.state[:POSE].copy()
@@ -45,6 +49,7 @@ class Eigentracker:
         shares = layout.barycentric[:, chosen]
         self._blend = np.zeros((layout.vertices.shape[1], len(chosen)), np.float32)
         self._blend[corners, np.arange(len(chosen))] = np.vstack([1 - shares.sum(0), shares])
+        self._in_eigenface = intensity_index(mesh.mean @ self._blend)
 
         rest = head.surface.rest
         a, b, c = rest.T[corners]
@@ -56,10 +61,9 @@ class Eigentracker:
         first = _intensities(window, self._linearise(head.state, window)[0][None])[0]
         self._own_template = self._template = first * self._shadings
 
-    def take_up(self, inferred: InferredFace, mean_shape: Floats) -> None:
+    def take_up(self, inferred: InferredFace) -> None:
         """Widen the template by what the gallery knows of this face in other light."""
-        at = intensity_index(mean_shape @ self._blend)
-        known = inferred.template[:, at]
+        known = inferred.template[:, self._in_eigenface]
         known /= np.sqrt(np.square(known).mean(1, keepdims=True)) + 1e-6
         self._template = np.vstack([self._own_template, known])
 
@@ -67,7 +71,11 @@ class Eigentracker:
         """The pose in the window that the head model has just cut out."""
         head, steps = self._head, min(elapsed_s / _STEP_S, 3.0)
         state, window = head.state.copy(), self._smoothed(head.window)
+        if not np.allclose(state[:3], self._last_pose[:3], atol=_RESUMED_RAD):
+            self._velocity = np.zeros(POSE)
+        before = state[:POSE].copy()
         state[:POSE] += self._velocity * _MOMENTUM * steps
+        predicted = state[:POSE].copy()
         seen = head.memory.seen[self._pixels]
         # Eq. 1 for every particle at once: P picks the visible points.
         basis = self._template * seen
@@ -80,11 +88,13 @@ class Eigentracker:
             moved = points + np.tensordot(particles.astype(np.float32), jacobian, 1)
             values = _intensities(window, moved) * seen
             residuals = np.square(values - values @ inverse @ basis)
-            weights = _weights((residuals / (residuals + _OUTLIER**2)).sum(1))
+            turned = np.square((state[:POSE] + particles - predicted)[:, :3]).sum(1)
+            errors = (residuals / (residuals + _OUTLIER**2)).sum(1)
+            weights = _weights(errors + turned / (steps * _STRAY_RAD**2))
             mean = weights @ particles
             state[:POSE] += mean
             self._spread = particles[self._resample(weights)] - mean
-        self._velocity = (state[:POSE] - self._last_pose) / steps
+        self._velocity = (state[:POSE] - before) / steps
         self._last_pose = state[:POSE]
         return self._last_pose
 

@@ -80,6 +80,7 @@ class HeadModel:
         self._corners = Surface(*(np.ascontiguousarray(part[..., outer]) for part in self.surface))
         self.state: Doubles = state
         """Pose, actions and depth coefficients on the latest frame."""
+        self._depth_prior = np.zeros(DEPTH_UNITS)
         information = _DEPTH_PRIOR_VIEWS * np.eye(DEPTH_UNITS)
         self._motion = Motion(state, state.copy(), np.zeros(POSE), information, state[:2].copy())
         self.texture = Texture.blank(self.layout.width, self.layout.mask)
@@ -143,6 +144,20 @@ class HeadModel:
         learning = min(max(learning, 0.0), 1.0)
         accept(self.texture.detail, self.memory, self._motion, self._found, elapsed_s, learning)
         self.usual_match += min(elapsed_s / _USUAL_MATCH_S, 1.0) * (self.match - self.usual_match)
+
+    def take_up_depth(self, depth_mm: Floats) -> None:
+        """Start from these depths of the vertices in place of the standard shape's.
+
+        What turning has taught already is kept, by the share of the evidence that it holds.
+        """
+        units = self.surface.units[-DEPTH_UNITS:, 2]
+        rigid = np.vstack([np.ones_like(depth_mm), self.surface.rest[1]])
+        offsets = depth_mm - self.surface.rest[2]
+        prior = np.linalg.lstsq(np.vstack([units, rigid]).T, offsets)[0][:DEPTH_UNITS]
+        upper = np.triu(self._motion.depth_information)
+        pull = _DEPTH_PRIOR_VIEWS * (prior - self._depth_prior)
+        self.state[STATE:] += np.linalg.solve(upper + np.triu(upper, 1).T, pull)
+        self._depth_prior = prior
 
     def halt(self) -> None:
         """Forget the velocity, and the view from which depth was last learnt."""

@@ -12,7 +12,7 @@ from mien.arrays import Doubles, Floats, Pixels
 from mien.face import Face
 from mien.mesh.camera import POSE
 from mien.mesh.fitting import STATE, fit_landmarks
-from mien.mesh.wireframe import shipped_wireframe
+from mien.mesh.wireframe import ACTIONS, shipped_wireframe
 from mien.recognition.augmented import InferredFace
 from mien.recognition.decision import Decision, Quality, is_usable
 from mien.recognition.features import describe
@@ -62,7 +62,7 @@ class Namer:
             for track in tracks
         }
         return [
-            self._names[track].update(track.head, face, image, time_s)
+            self._names[track].update(track, face, image, time_s)
             for track, face in zip(tracks, faces, strict=True)
         ]
 
@@ -83,11 +83,13 @@ class TrackName:
         self._inferred: InferredFace | None = None
         self._eager_until_s, self._looked_s = time_s + _EAGER_S, -math.inf
         self._last_detail: Floats | None = None
+        self._taken_up: tuple[HeadModel, int] | None = None
         self._steadiness = 1.0
         self._looked_detail: Floats = np.zeros(0, np.float32)
         self._looked_movement: list[float] = []
 
-    def update(self, head: HeadModel, face: Face, image: Pixels, time_s: float) -> Face:
+    def update(self, track: Track, face: Face, image: Pixels, time_s: float) -> Face:
+        head = track.head
         detail = head.texture.detail * head.memory.seen
         detail /= math.sqrt(detail @ detail + 1e-9)
         movement = [face.lid_left or 0.0, face.lid_right or 0.0, *head.state[POSE:STATE].tolist()]
@@ -99,6 +101,9 @@ class TrackName:
                 self._look(head, face, image, elapsed_s, jumped)
         if (person := self._decision.person) is None:
             return face
+        if self._taken_up != (head, person) and (inferred := self.inferred()):
+            self._taken_up = head, person
+            self._hand_over(inferred, track)
         return face._replace(person=self._recogniser.people[person], expression=self._expression)
 
     def inferred(self) -> InferredFace | None:
@@ -108,6 +113,12 @@ class TrackName:
             with one_thread():
                 self._inferred = self._recogniser.learnt.augmented.infer(*self._weighed)
         return self._inferred
+
+    def _hand_over(self, inferred: InferredFace, track: Track) -> None:
+        """The tracker takes up the inferred texture, and the shape if the mesh is the same."""
+        track.estimator.take_up(inferred)
+        if (mesh := self._kit.mesh) is shipped_wireframe():
+            track.head.take_up_depth(mesh.vertices(inferred.units[len(ACTIONS) :])[2])
 
     def _has_jumped(self, detail: Floats) -> bool:
         before = self._steadiness

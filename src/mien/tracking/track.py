@@ -12,6 +12,7 @@ from mien.mesh.wireframe import Wireframe
 from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
 from mien.settings import Method
 from mien.tracking.checking import examine
+from mien.tracking.estimator import estimator_for
 from mien.tracking.eye import Eye
 from mien.tracking.head import HeadModel
 from mien.tracking.view import TrackView
@@ -59,7 +60,7 @@ class Track:
         head = self.head
         match, best_part = head.match, max(head.part_matches)
         head.look_ahead(image, elapsed_s)
-        head.find(elapsed_s)
+        head.find(elapsed_s, self.estimator.pose(elapsed_s))
         if (
             head.match < _BROKEN_SHARE * match
             and max(head.part_matches) < _BROKEN_PART_SHARE * best_part
@@ -139,6 +140,7 @@ class Track:
 
     def _begin(self, head: HeadModel, time_s: float) -> None:
         self.head = head
+        self.estimator = estimator_for(self._kit.method.tracker, self._kit.mesh, head)
         self._begun_s = self._checked_s = time_s
         self._first_turn = head.turn()
         self._objections, self._checked_match = 0, 0.0

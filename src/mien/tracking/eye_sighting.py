@@ -13,7 +13,6 @@ from mien.tracking.lid_patch import (
     OPENING,
     ROWS,
     bulge_mm,
-    lash_contrast,
     patch_points,
 )
 
@@ -33,6 +32,7 @@ class Sighting(NamedTuple):
 
     points: Floats
     patch: Floats
+    grey: float
     gap_mm: float
     openness: float
     """0 if the eye is shut, 1 if it is open, between if that is unclear."""
@@ -62,18 +62,15 @@ def sight_eye(
     gap_mm = float((lower[1, 3:6] - upper[1, 3:6]).sum()) / 3
 
     points = patch_points(upper, lower)
-    patch = take_patch(window, window_axes, points, np.zeros(2))[0]
+    patch, grey = take_patch(window, window_axes, points, np.zeros(2))
     rows = patch.reshape(ROWS, COLUMNS)
     iris = _iris_contrast(rows[MARGIN + 2 : MARGIN + OPENING - 1].sum(0) / (OPENING - 3))
     evidence_mm = gap_mm + _IRIS_MM * min(iris, _PLAIN_IRIS)
     openness = min(max((evidence_mm - _SHUT_MM) / (_OPEN_MM - _SHUT_MM), 0.0), 1.0)
-    is_eye = iris > _LEAST_IRIS if gap_mm > _SURELY_APART_MM else shows_lashes(patch)
-    return Sighting(points, patch, gap_mm, openness, is_eye)
-
-
-def shows_lashes(patch: Floats) -> bool:
-    """Whether a patch has the dark line of a shut eye."""
-    return lash_contrast(patch) > _LEAST_LASHES
+    is_eye = (
+        iris > _LEAST_IRIS if gap_mm > _SURELY_APART_MM else _lash_contrast(rows) > _LEAST_LASHES
+    )
+    return Sighting(points, patch, grey, gap_mm, openness, is_eye)
 
 
 def _iris_contrast(across: Floats) -> float:
@@ -84,3 +81,9 @@ def _iris_contrast(across: Floats) -> float:
     return float(
         (max(values[:start]) + max(values[start + _IRIS_COLUMNS :])) / 2 - dark / _IRIS_COLUMNS
     )
+
+
+def _lash_contrast(rows: Floats) -> float:
+    """How much darker the darkest row is than the skin above it: the line of a shut eye."""
+    levels = rows.sum(1) / COLUMNS
+    return float((np.maximum.accumulate(levels) - levels).max())

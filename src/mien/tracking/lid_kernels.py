@@ -29,14 +29,16 @@ _LEAST_GAIN, _GAIN_INERTIA = 0.3, 0.3  # how the contrast may differ from the mo
 _EVIDENCE = 0.1  # neighbouring pixels err together
 # How far the patch slips from where the head model puts it: in a 30th of a second, and in all.
 _SLIP_STEP_MM = 1.0
-SLIP_MM = 0.8
+SLIP_MM = 0.7
+# A lowered lid looks much like an open eye further down, so by this closure slip is much harder.
+_CLOSING, _CLOSED_STIFFNESS = 0.5, 30.0
 _LEARN_BELOW_CLOSURE, _LEARN_ABOVE_MATCH = 0.3, 0.6
 # ω of Eq. 21-22, as the times over which the mean and the variance are remembered.
 _MEMORY_S, _VARIANCE_MEMORY_S = 1.0, 1.0
 _TETHER_S = 2.0  # the mean is drawn back to the first open eye, so that open stays open
 _MOST_VARIANCE = 0.04
 # As shares of the variance across the first patch.
-START_VARIANCE, _LEAST_VARIANCE = 0.1, 0.08
+_START_VARIANCE, _LEAST_VARIANCE = 0.1, 0.08
 
 
 class Lid(NamedTuple):
@@ -52,6 +54,14 @@ class Lid(NamedTuple):
     estimated: Floats
     contrast: float
     """The variance across the first patch."""
+
+    @classmethod
+    def from_patch(cls, points: Floats, patch: Floats) -> "Lid":
+        """The model after its first frame."""
+        centred = patch - patch.sum() / PIXELS
+        contrast = float(centred @ centred) / PIXELS + 1e-3
+        appearance = Appearance.from_texture(patch, _START_VARIANCE * contrast)
+        return cls(points, np.zeros(2), appearance, patch, patch.copy(), patch.copy(), contrast)
 
 
 @kernel
@@ -187,7 +197,7 @@ def _refine(
 
 @kernel
 def follow_lid(
-    image: Pixels, axes: Floats, lid: Lid, slip_mm: float, elapsed_s: float
+    image: Pixels, axes: Floats, lid: Lid, slip_mm: float, elapsed_s: float, learns: bool
 ) -> tuple[float, float, float]:
     """Returns the closure (0 as first seen, 1 shut), the match (-1 to 1) and the mean grey."""
     patch, grey = take_patch(image, axes, lid.points, lid.slip)
@@ -220,9 +230,10 @@ def follow_lid(
     weight = frame[0]
     stiffness = 1 / (_SLIP_STEP_MM**2 * min(30 * elapsed_s, 1.0))
     evidence = _EVIDENCE / max(cost, 1.0)
+    stiffness *= 1 + _CLOSED_STIFFNESS * min(max(closure, 0.0) / _CLOSING, 1.0) ** 2
     closure += _refine(patch, by_closure, residual, weight, lid, evidence, stiffness, slip_mm**-2)
 
-    if abs(closure) < _LEARN_BELOW_CLOSURE and match > _LEARN_ABOVE_MATCH:
+    if learns and abs(closure) < _LEARN_BELOW_CLOSURE and match > _LEARN_ABOVE_MATCH:
         _learn_open_eye(lid, closure, min(elapsed_s, _MEMORY_S / 2))
     return closure, match, grey
 

@@ -129,16 +129,3 @@ def turn_eyeball(open_eye: Floats, patch: Floats, eyeball: Floats) -> None:
             eyeball[row * COLUMNS + x] = open_eye[
                 row * COLUMNS + min(max(x - shift, 0), COLUMNS - 1)
             ]
-
-
-@kernel
-def lash_contrast(patch: Floats) -> float:
-    """How much darker the darkest row is than the skin above it: the line of a shut eye."""
-    brightest, contrast = -np.inf, 0.0
-    for row in range(ROWS):
-        level = 0.0
-        for x in range(COLUMNS):
-            level += patch[row * COLUMNS + x] / COLUMNS
-        brightest = max(brightest, level)
-        contrast = max(contrast, brightest - level)
-    return contrast

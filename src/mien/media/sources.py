@@ -145,7 +145,10 @@ def open_frames(folder: Path, fps: float | None) -> Iterator[Source]:
     if not numbered:
         raise InputError("it is a folder, and holds no series of numbered frames")
     if fps is None:
-        raise InputError("numbered frames carry no timing: give their rate with --fps")
+        raise InputError(
+            "numbered frames carry no timing: give their rate with --fps, "
+            "or name the files if they are separate photos"
+        )
     steps = np.diff(list(numbered))
     ticks = np.cumsum([0, *np.maximum(1, np.round(steps / np.median(steps)))])
 

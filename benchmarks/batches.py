@@ -11,8 +11,7 @@ from pathlib import Path
 
 from files import command
 
-COPIES = 4
-PASSES = 2
+COPIES = 5
 
 
 def main(data: Path, scratch: Path) -> None:
@@ -22,16 +21,12 @@ def main(data: Path, scratch: Path) -> None:
         for clip in clips:
             shutil.copyfile(clip, study / f"{copy}_{clip.name}")
     command("track", clips[0], "-o", scratch / "warm")
-    passes = [
-        [command("track", study, "-j", jobs, "-o", scratch / f"{lap}_{jobs}")[0] for jobs in (1, 2)]
-        for lap in range(PASSES)
-    ]
-    one_s, two_s = map(min, zip(*passes, strict=True))
+    one_s, two_s = (command("track", study, "-j", n, "-o", scratch / str(n))[0] for n in (1, 2))
     print(
         f"{COPIES * len(clips)} clips: one job {one_s:.1f} s, two jobs {two_s:.1f} s "
         f"({one_s / two_s:.2f} times as fast)"
     )
-    print(f"again, with all finished: {command('track', study, '-o', scratch / '0_2')[0]:.1f} s")
+    print(f"again, with all finished: {command('track', study, '-o', scratch / '2')[0]:.1f} s")
 
 
 if __name__ == "__main__":

@@ -79,6 +79,8 @@ def run_batch(
         _executor(total, jobs, scheduler) as executor,
         console.progress_bar(f"Tracking {total} clips" if total > 1 else "Tracking") as show,
     ):
+        if executor is None or batch.options.loads_files:
+            console.announce_compiling()
 
         def advance(done_s: float, total_s: float | None) -> None:
             show(done + min(1, done_s / total_s) if total_s else done, total if total_s else None)
@@ -101,7 +103,6 @@ def _executor(
 ) -> AbstractContextManager["Executor | None"]:
     from mien.jobs.workers import Workers, core_count, dask_executor
 
-    console.announce_compiling()
     if scheduler:
         return dask_executor(scheduler)
     if (count := min(clips, jobs or core_count())) > 1:

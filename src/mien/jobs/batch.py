@@ -71,7 +71,7 @@ class Batch:
 
     def _check(self) -> None:
         """What would fail every clip, or the table after them, is refused once and at once."""
-        if self.options.gallery or self.options.method.mesh:
+        if self.options.loads_files:
             tracker_for(self.options)
         require_exporters(self.options.formats)
         with ResultFiles(self.folder / study.STEM, [study.SUFFIX], _ANY_BATCH):

@@ -27,3 +27,8 @@ class TrackOptions:
 
     def __post_init__(self) -> None:
         require_within("the number of faces", self.faces, 1, MAX_FACES)
+
+    @property
+    def loads_files(self) -> bool:
+        """Whether the tracker needs a gallery or a mesh, either of which may be refused."""
+        return bool(self.gallery or self.method.mesh)

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mien.errors import DamagedClipError, InputError
 from mien.face import Frame
@@ -20,7 +21,9 @@ from mien.media.writer import VideoWriter
 from mien.output import overlay, report
 from mien.output.files import Origin, ResultFiles
 from mien.settings import Method, Optics
-from mien.tracking.tracker import Tracker
+
+if TYPE_CHECKING:
+    from mien.tracking.tracker import Tracker
 
 Progress = Callable[[float, float | None], object]
 """Called with the seconds done, and the seconds in all if the clip states them."""
@@ -50,8 +53,10 @@ def track(
             yield Frame(picture.index, picture.time_s, tuple(found))
 
 
-def tracker_for(options: TrackOptions, pixel_aspect: float = 1.0) -> Tracker:
+def tracker_for(options: TrackOptions, pixel_aspect: float = 1.0) -> "Tracker":
     """`pixel_aspect` is the clip's own. It holds unless the options state another."""
+    from mien.tracking.tracker import Tracker  # a batch starts its workers sooner without Numba
+
     optics = options.optics
     if optics.pixel_aspect == 1:
         optics = replace(optics, pixel_aspect=pixel_aspect)

@@ -18,6 +18,7 @@ REST_QUANTILE = 0.3  # the stretch beside a closure still holds part of its flan
 EDGE_SHARE = 0.12  # of the amplitude: the nearest to rest or peak that noise lets us time
 MAX_REST = 0.65  # a lid that stays above this was never seen open
 MAX_LAST_SEEN = 0.35  # nor was one that is still on its way, and above this, when the curve ends
+MAX_DROPOUT_S = 0.075  # one frame at 30 fps, often the blurred one in the middle of a blink
 MAX_BRIDGE_S = 0.2  # too brief for an eye to open and shut again unseen
 
 
@@ -69,12 +70,12 @@ def smooth(time_s: Doubles, lid: Doubles) -> Doubles:
 
 
 def bridge(time_s: Doubles, lid: Doubles, closed: float) -> Doubles:
-    """Fills a brief gap that the eye was seen to enter closed and to leave closed."""
+    """Fills a dropout, and a brief gap that the eye was seen to enter closed and leave closed."""
     lid, seen = lid.copy(), np.flatnonzero(np.isfinite(lid))
     for gap in np.flatnonzero(np.diff(seen) > 1):
         before, after = seen[gap : gap + 2]
         level = min(lid[before], lid[after])
-        if level >= closed and time_s[after] - time_s[before] <= MAX_BRIDGE_S:
+        if time_s[after] - time_s[before] <= (MAX_BRIDGE_S if level >= closed else MAX_DROPOUT_S):
             lid[before + 1 : after] = level
     return lid
 

@@ -23,9 +23,9 @@ _DARK_GLASSES = 0.3  # an eye this much darker than the face is behind them
 _COVERED_MATCH, _CLEAR_MATCH = 0.45, 0.6
 # The lid model's own match. More is asked of an eye that may be partly out of sight.
 _LEAST_MATCH, _SURE_MATCH = 0.5, 0.8
-# A shut lid looks little like the open eye that it is drawn from. That is allowed for as long as
+# A lowered lid looks little like the open eye that it is drawn from. That is allowed for as long as
 # its surroundings are as they should be.
-_SHUT, _UNTOUCHED_MATCH, _SHUT_ALLOWANCE = 0.8, 0.75, 0.25
+_UNTOUCHED_MATCH, _LOWERED_ALLOWANCE = 0.75, 0.2
 _PARTLY_OUT_OF_SIGHT, _OUT_OF_SIGHT = 0.7, 1.2
 _WIDER_THAN_MODEL, _MOVED, _CLOSED = -0.25, 0.15, 0.55  # closures
 _UNCHANGED_MATCH = 0.95
@@ -79,8 +79,8 @@ class Eye:
             slip_mm = SLIP_MM if self._placed_by_head else _FREE_MM
             learns = self._is_open_model
             closure, match, grey = follow_lid(window, axes, self._lid, slip_mm, elapsed_s, learns)
-            if closure > _SHUT and surround_match > _UNTOUCHED_MATCH:
-                match += _SHUT_ALLOWANCE
+            if closure > _MOVED and surround_match > _UNTOUCHED_MATCH:
+                match += _LOWERED_ALLOWANCE
         in_full_sight = out_of_sight < _PARTLY_OUT_OF_SIGHT
         if (in_full_sight or self._lid is None) and self._doubt_has_lasted(
             closure, match, elapsed_s

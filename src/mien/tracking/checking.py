@@ -11,6 +11,7 @@ from mien.mesh.fitting import STATE, fit_landmarks
 from mien.mesh.wireframe import NO_LANDMARK, Wireframe
 from mien.networks.landmarks import FaceLandmarker
 from mien.tracking.head import HeadModel
+from mien.tracking.head_kernels import COVERED_MATCH
 
 LEAST_PRESENCE = 0.0
 """The landmark network's log odds from which there is a face."""
@@ -44,10 +45,12 @@ def examine(head: HeadModel, mesh: Wireframe, landmarker: FaceLandmarker, image:
     fitted = fit_landmarks(mesh, camera, landmarks, head.shape).state
     cosine = ((rotation_matrix(fitted) * rotation_matrix(state)).sum() - 1) / 2
     nearer = state[5] / fitted[5]
+    actions = abs(fitted[POSE:] - head.rest_actions - state[POSE:STATE])
     excess = max(
         math.acos(min(max(cosine, -1), 1)) / _ANGLE_RAD,
         math.dist(fitted[3:5] * nearer, state[3:5]) / _SHIFT_MM,
         abs(nearer - 1) / _DEPTH_SHARE,
-        (abs(fitted[POSE:] - head.rest_actions - state[POSE:STATE]) / _ACTIONS).max(),
+        # The network draws lips on a hand, too.
+        (actions / _ACTIONS).max() if min(head.part_matches) > COVERED_MATCH else 0,
     )
     return Verdict(landmarks, excess < 1 + head.turn() / _DOUBLED_AT_TURN_RAD)

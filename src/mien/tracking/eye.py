@@ -12,15 +12,16 @@ from mien.networks.landmarks import EyeLandmarker
 from mien.tracking.eye_sighting import Sighting, sight_eye
 from mien.tracking.eye_socket import Socket, view_socket
 from mien.tracking.head import HeadModel
+from mien.tracking.head_kernels import COVERED_MATCH
 from mien.tracking.lid_kernels import SLIP_MM, Lid, follow_lid
 from mien.tracking.lid_patch import COLUMNS, MARGIN, OPENING, ROWS
 from mien.tracking.relaxed_gap import RelaxedGap
 from mien.tracking.view import EyeView, view_of_model
 
 _DARK_GLASSES = 0.3  # an eye this much darker than the face is behind them
-# The head model's match around the eye: below the first the eye is covered, and below the second
-# a closure is more likely the edge of something that comes over it.
-_COVERED_MATCH, _CLEAR_MATCH = 0.45, 0.6
+# With the head model's match around the eye below this, a closure is more likely the edge of
+# something that comes over it.
+_CLEAR_MATCH = 0.6
 # The lid model's own match. More is asked of an eye that may be partly out of sight.
 _LEAST_MATCH, _SURE_MATCH = 0.5, 0.8
 # A lowered lid looks little like the open eye that it is drawn from. That is allowed for as long as
@@ -71,7 +72,7 @@ class Eye:
         self._reading = _HIDDEN
         window, camera = head.window
         axes, out_of_sight = view_socket(self._socket, self._pose, camera, window.shape)
-        if out_of_sight > _OUT_OF_SIGHT or surround_match < _COVERED_MATCH:
+        if out_of_sight > _OUT_OF_SIGHT or surround_match < COVERED_MATCH:
             return _HIDDEN
 
         closure, match, grey = 0.0, 0.0, head.grey

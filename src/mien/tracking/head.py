@@ -9,7 +9,7 @@ from mien.arrays import Doubles, Floats, Pixels
 from mien.mesh.camera import POSE, Camera, project
 from mien.mesh.fitting import STATE, Fit
 from mien.mesh.texture import TextureLayout, texture_layout
-from mien.mesh.wireframe import Wireframe
+from mien.mesh.wireframe import ACTIONS, Wireframe
 from mien.settings import Method
 from mien.tracking.appearance import Appearance
 from mien.tracking.contrast import Texture
@@ -48,6 +48,7 @@ _PARTS_MM = {
 }
 # A fitted action smaller than this is more likely the person's own shape.
 _LEAST_START_ACTION = np.array([0.08, 0.3, 0.3, 0.25, 0.4, 0.4])
+_GOES_BOTH_WAYS = np.equal(ACTIONS, "smile")
 
 
 def head_layout(mesh: Wireframe, method: Method) -> TextureLayout:
@@ -72,7 +73,8 @@ class HeadModel:
         self.camera = camera
         fitted = fit.state[POSE:]
         if rest_actions is None:
-            rest_actions = fitted * np.clip(2 - abs(fitted) / _LEAST_START_ACTION, 0, 1)
+            size = np.where(_GOES_BOTH_WAYS, abs(fitted), fitted)
+            rest_actions = fitted * np.clip(2 - size / _LEAST_START_ACTION, 0, 1)
         self.shape, self.rest_actions = fit.shape, rest_actions
         state = np.concatenate([fit.state[:POSE], fitted - rest_actions, np.zeros(DEPTH_UNITS)])
         self.surface = person_surface(mesh, mesh.vertices(fit.shape, rest_actions), state)
@@ -129,11 +131,14 @@ class HeadModel:
         self._read_scores()
 
     def try_at(self, image: Pixels, state: Doubles) -> None:
-        """Register a frame from another model's pose and actions, as after a loss."""
+        """Register a frame from a fit's pose and actions, as after a loss."""
+        last = self.state.copy()
         self.state[:STATE] = state[:STATE]
+        self.state[POSE:STATE] -= self.rest_actions
         self.halt()
         self.look_ahead(image, 0.0)
         self._found, window = self.state.copy(), self._shrunk()
+        self.state[:] = last
         for smoothed in (True, False, False):
             self._register(window, self._found, _LONG_STEP_S, _LOOSE, smoothed)
         self._read_scores()
@@ -163,6 +168,10 @@ class HeadModel:
         """Forget the velocity, and the view from which depth was last learnt."""
         self._motion.velocity[:] = 0
         self._motion.last_view[:] = self.state[:2]
+
+    def speed_mm_per_s(self) -> float:
+        """How fast the head moved across the view on the frames so far."""
+        return math.hypot(*self._motion.velocity[3:5].tolist())
 
     def turn(self) -> float:
         """The angle between the head's forward axis and the line of sight, in radians."""

@@ -26,9 +26,10 @@ from mien.tracking.surface import Surface
 _EVIDENCE = 0.3
 # How far pose (radians, millimetres) and actions stray from their prediction in _STEP_S.
 _STEP_S = 1 / 30
-_STRAY = (0.02, 0.02, 0.02, 5.0, 5.0, 10.0, 0.2, 0.08, 0.08, 0.08, 0.12, 0.08)
+_STRAY = (0.02, 0.02, 0.02, 5.0, 5.0, 10.0, 0.2, 0.12, 0.12, 0.12, 0.12, 0.12)
 # How far actions are from rest. This weak pull keeps them from explaining other things away.
-_ACTION_SPREAD = (0.3, 0.08, 0.08, 0.3, 0.3, 0.08)
+_ACTION_SPREAD = (0.4, 0.25, 0.25, 0.35, 0.35, 0.3)
+_REVERSE_SPREAD = (0.1, 0.08, 0.2, 0.3, 0.1, 0.08)  # below rest
 _ITERATIONS = 4
 _SETTLED_PX = 0.1  # a step that moves the vertices less than this, in texture pixels
 _MOMENTUM = 0.7  # the share of its velocity that the head is expected to keep for _STEP_S
@@ -38,6 +39,9 @@ _MEMORY_S, _VARIANCE_MEMORY_S = 2.0, 1.0
 # The mean is also drawn back toward the first sight of each pixel, which bounds drift.
 _TETHER_S = 8.0
 _FIRST_SIGHT_S = 0.3
+COVERED_MATCH = 0.45
+"""A part of the face that matches less than this has something over it."""
+_COVERED_LEARNING = 0.1  # not none, since the cover may be what the model began with
 START_VARIANCE = 0.3
 _LEAST_VARIANCE = 0.06
 _SMOOTHED_VARIANCE = 0.02
@@ -168,7 +172,8 @@ def _priors(
     system = np.zeros((count, count + 1))
     for p in range(STATE):
         stiffness = _STEP_S / (elapsed_s * (_STRAY[p] * (pose_freedom if p < POSE else 1.0)) ** 2)
-        pull = 0.0 if p < POSE else _ACTION_SPREAD[p - POSE] ** -2
+        spreads = _ACTION_SPREAD if q[p] > 0 else _REVERSE_SPREAD
+        pull = 0.0 if p < POSE else spreads[p - POSE] ** -2
         system[p, p] = stiffness + pull
         system[p, count] = stiffness * (q[p] - motion.predicted[p]) + pull * q[p]
     for a in range(STATE, count):
@@ -259,6 +264,10 @@ def accept(
         mean[i] += np.float32(learnt_s / _TETHER_S) * (first_sight[i] - mean[i])
     for i in range(len(mean)):
         weight[i] = seen[i] * np.float32(learning)
+    for part in range(1, len(memory.parts)):
+        if memory.scores[part] < COVERED_MATCH:
+            for i in range(len(mean)):
+                weight[i] *= 1 - np.float32(1 - _COVERED_LEARNING) * memory.parts[part, i]
     elapsed_s = min(elapsed_s, _FIRST_SIGHT_S)
     learn(
         memory.appearance,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mien.arrays import Doubles, Pixels
+from mien.arrays import Doubles, Floats, Pixels
 from mien.face import Face
 from mien.mesh.fitting import STATE, fit_landmarks
 from mien.mesh.wireframe import Wireframe
@@ -15,6 +15,8 @@ from mien.tracking.checking import examine
 from mien.tracking.estimator import estimator_for
 from mien.tracking.eye import Eye
 from mien.tracking.head import HeadModel
+from mien.tracking.head_kernels import COVERED_MATCH
+from mien.tracking.scene import Scene
 from mien.tracking.view import TrackView
 
 # The network checks every so often, and sooner if the last check or the match gives cause.
@@ -24,10 +26,14 @@ _MOST_OBJECTIONS = 2  # in a row, against a model that matches well
 # Two people's textures correlate by up to 0.8. So a match that drops to these shares within a
 # frame, on the whole and in its best part, may be another face.
 _BROKEN_SHARE, _BROKEN_PART_SHARE = 0.85, 0.91
+_SLIGHT_SHARE = 0.94  # after a smaller drop it is not worth asking whether there was a cut
+# But a face that moved or changed a lot, or was only just found, may be blurred or grimacing. If
+# there is a face within reach a moment later, it is the same.
+_STEADY_MATCH, _STEADY_MM_PER_S, _SETTLING_S = 0.88, 150.0, 0.2
+_MOMENT_S, _REACH_MM, _REACH_DEPTH_SHARE = 0.25, 70.0, 0.25
 # A model begun on a turned head is begun again when a view this much more frontal comes.
 _BETTER_VIEW_RAD = math.radians(20)
 _BRIDGE_S = 0.4  # the time over which the step from such a restart is let in
-_COVERED_MATCH = 0.2  # brows or lips that match less are covered
 
 
 @dataclass(frozen=True)
@@ -51,21 +57,25 @@ class Track:
         self.seen_s = time_s
         """When the face was last followed."""
         self._bridge: Doubles | None = None
-        self._scale = 1.0
+        self._scale, self._was_restless = 1.0, False
         self._objections, self._checked_match = 0, 0.0
         self._begin(head, time_s)
 
-    def follow(self, image: Pixels, time_s: float, elapsed_s: float) -> bool:
+    def follow(self, image: Pixels, scene: Scene, time_s: float, elapsed_s: float) -> bool:
         """Follow the head onto a new frame. False if the face is lost."""
         head = self.head
         match, best_part = head.match, max(head.part_matches)
         head.look_ahead(image, elapsed_s)
         head.find(elapsed_s, self.estimator.pose(elapsed_s))
-        if (
-            head.match < _BROKEN_SHARE * match
-            and max(head.part_matches) < _BROKEN_PART_SHARE * best_part
-        ):
-            return False
+        if head.match < _SLIGHT_SHARE * match:
+            self._was_restless = (
+                match < _STEADY_MATCH
+                or head.speed_mm_per_s() > _STEADY_MM_PER_S
+                or time_s - self._begun_s < _SETTLING_S
+            )
+            everywhere = max(head.part_matches) < _BROKEN_PART_SHARE * best_part
+            if (head.match < _BROKEN_SHARE * match and everywhere) or scene.has_cut():
+                return False
         head.learn(elapsed_s)
 
         self._checked_match = max(self._checked_match, head.usual_match)
@@ -84,6 +94,24 @@ class Track:
         self.seen_s = time_s
         return True
 
+    def is_continued_by(self, state: Doubles, time_s: float) -> bool:
+        """Whether a face in `state` can only be this one, lost a moment ago while it was restless."""
+        last = self.head.state
+        nearer = last[5] / state[5]
+        return bool(
+            self._was_restless
+            and time_s - self.seen_s <= _MOMENT_S
+            and math.dist(state[3:5] * nearer, last[3:5]) < _REACH_MM
+            and abs(nearer - 1) < _REACH_DEPTH_SHARE
+        )
+
+    def restart(self, image: Pixels, landmarks: Floats, time_s: float, refit: bool = False) -> None:
+        """Begin the models again. The person's face at rest is kept, unless it is to be `refit`."""
+        old, mesh = self.head, self._kit.mesh
+        shape, rest = (None, None) if refit else (old.shape, old.rest_actions)
+        fit = fit_landmarks(mesh, old.camera, landmarks, shape)
+        self._begin(HeadModel(mesh, self._kit.method, old.camera, image, fit, rest), time_s)
+
     def resume(self, time_s: float, elapsed_s: float) -> None:
         """Go on after a loss, from where `HeadModel.try_at` found the face again."""
         self.seen_s = self._checked_s = time_s
@@ -97,7 +125,7 @@ class Track:
         around_left, around_right, on_brows, on_mouth = head.part_matches
         left = self._eyes[0].measure(image, head, around_left, elapsed_s)
         right = self._eyes[1].measure(image, head, around_right, elapsed_s)
-        brows, mouth = on_brows > _COVERED_MATCH, on_mouth > _COVERED_MATCH
+        brows, mouth = on_brows > COVERED_MATCH, on_mouth > COVERED_MATCH
 
         state = head.state
         if self._bridge is not None:
@@ -141,7 +169,7 @@ class Track:
     def _begin(self, head: HeadModel, time_s: float) -> None:
         self.head = head
         self.estimator = estimator_for(self._kit.method.tracker, self._kit.mesh, head)
-        self._begun_s = self._checked_s = time_s
+        self.seen_s = self._begun_s = self._checked_s = time_s
         self._first_turn = head.turn()
         self._objections, self._checked_match = 0, 0.0
         self._bridge = None
@@ -163,10 +191,7 @@ class Track:
         if verdict.landmarks is None:
             return not overruled
         if overruled or better_view or head.match < _BAD_MATCH:
-            # What this person looks like at rest is kept, unless it can now be seen better.
-            shape, rest = (None, None) if better_view else (head.shape, head.rest_actions)
-            fit = fit_landmarks(mesh, head.camera, verdict.landmarks, shape)
-            self._begin(HeadModel(mesh, self._kit.method, head.camera, image, fit, rest), time_s)
+            self.restart(image, verdict.landmarks, time_s, refit=better_view)
             if head.match > _GOOD_MATCH:
                 self._bridge = head.state - self.head.state
                 self._bridge[2] = math.remainder(self._bridge[2], math.tau)

@@ -7,18 +7,19 @@ from itertools import combinations
 
 import numpy as np
 
-from mien.arrays import Pixels
+from mien.arrays import Doubles, Floats, Pixels
 from mien.errors import InputError
 from mien.face import Face
 from mien.mesh.camera import Camera
 from mien.mesh.candide import read_candide
-from mien.mesh.fitting import fit_landmarks
+from mien.mesh.fitting import Fit, fit_landmarks
 from mien.mesh.wireframe import shipped_wireframe
 from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
 from mien.networks.network import Square
 from mien.settings import MAX_FACES, MAX_SIDE_PX, Method, Optics, require_within
 from mien.tracking.checking import LEAST_PRESENCE
 from mien.tracking.head import HeadModel, head_layout
+from mien.tracking.scene import Scene
 from mien.tracking.search import FaceSearch
 from mien.tracking.track import Kit, Track
 from mien.tracking.view import TrackView
@@ -28,7 +29,8 @@ _SHORTEST_STEP_S = 1e-3  # for frames that share a timestamp
 _REMEMBER_S = 3.0  # a lost face that is found again within this time keeps its number
 # It must then match its model nearly as well as it used to: other people reach up to 0.8.
 _SAME_PERSON_SHARE, _SAME_PERSON_MATCH = 0.85, 0.7
-_SAME_PLACE = 0.45  # faces closer than this share of the distance between the eyes' outer corners
+_USABLE_MATCH = 0.5
+_SAME_PLACE_MM = 40.0
 
 
 class Tracker:
@@ -55,6 +57,7 @@ class Tracker:
         landmarkers = FaceLandmarker(optics.pixel_aspect), EyeLandmarker(optics.pixel_aspect)
         self._kit = Kit(mesh, method, *landmarkers, optics.eye_distance_mm)
         self._search = FaceSearch(optics.pixel_aspect)
+        self._scene = Scene()
         self._tracks: list[Track] = []
         self._lost: list[Track] = []
         self._next_number = 0
@@ -75,13 +78,18 @@ class Tracker:
         elapsed_s = self._admit(image, time_s)
         if min(self._shape[:2]) < _SMALLEST_SIDE_PX:
             return []
+        self._scene.see(image)
         before = self._tracks
-        self._tracks = [track for track in before if track.follow(image, time_s, elapsed_s)]
+        self._tracks = [
+            track for track in before if track.follow(image, self._scene, time_s, elapsed_s)
+        ]
         if len(self._tracks) > 1:
             self._drop_doubles()
 
         if len(self._tracks) < len(before):
             self._lost += [track for track in before if track not in self._tracks]
+            if self._scene.has_cut():
+                self._lost = []
             self._take_up(self._search.sweep(image, thorough=False), image, elapsed_s, len(before))
         elif len(self._tracks) < self._most_faces:
             looks = self._search.glance(image, time_s, bool(self._tracks))
@@ -124,7 +132,7 @@ class Tracker:
         """When one face passes behind another, its model must not stay on the one in front."""
         for pair in combinations(tuple(self._tracks), 2):
             worse = min(pair, key=lambda track: track.head.match)
-            if _are_in_one_place(pair[0].head, pair[1].head) and worse in self._tracks:
+            if _are_in_one_place(pair[0].head.state, pair[1].head.state) and worse in self._tracks:
                 self._tracks.remove(worse)
 
     def _take_up(
@@ -141,32 +149,42 @@ class Tracker:
                 if landmarks.presence < LEAST_PRESENCE:
                     continue
                 fit = fit_landmarks(kit.mesh, self._camera, landmarks.points)
-                head = HeadModel(kit.mesh, kit.method, self._camera, image, fit)
-                if any(_are_in_one_place(head, track.head) for track in self._tracks):
+                if any(_are_in_one_place(fit.state, track.head.state) for track in self._tracks):
                     continue
-                self._tracks.append(self._resume(head, image, elapsed_s) or self._start(head))
+                found = self._find_again(image, landmarks.points, fit.state, elapsed_s)
+                self._tracks.append(found or self._start(image, fit))
                 self._tracks.sort(key=lambda track: track.number)
                 if len(self._tracks) >= wanted:
                     return
 
-    def _resume(self, head: HeadModel, image: Pixels, elapsed_s: float) -> Track | None:
-        """The lost track, if any, whose model fits the face that `head` was started on."""
-        for track in self._lost:
-            track.head.try_at(image, head.state)
-        best = max(self._lost, key=lambda track: track.head.match, default=None)
-        if best is None or best.head.match < max(
-            _SAME_PERSON_SHARE * best.head.usual_match, _SAME_PERSON_MATCH
-        ):
+    def _find_again(
+        self, image: Pixels, landmarks: Floats, state: Doubles, elapsed_s: float
+    ) -> Track | None:
+        """The lost track, if any, that goes on with the face at `landmarks`."""
+        continued = [track for track in self._lost if track.is_continued_by(state, self._time_s)]
+        candidates = continued or self._lost
+        if not candidates:
+            return None
+        for track in candidates:
+            track.head.try_at(image, state)
+        best = max(candidates, key=lambda track: track.head.match)
+        same_person = max(_SAME_PERSON_SHARE * best.head.usual_match, _SAME_PERSON_MATCH)
+        if best.head.match >= (_USABLE_MATCH if continued else same_person):
+            best.resume(self._time_s, elapsed_s)
+        elif continued:
+            best.restart(image, landmarks, self._time_s)
+        else:
             return None
         self._lost.remove(best)
-        best.resume(self._time_s, elapsed_s)
         return best
 
-    def _start(self, head: HeadModel) -> Track:
+    def _start(self, image: Pixels, fit: Fit) -> Track:
+        head = HeadModel(self._kit.mesh, self._kit.method, self._camera, image, fit)
         self._next_number += 1
         return Track(self._next_number - 1, self._kit, head, self._time_s)
 
 
-def _are_in_one_place(one: HeadModel, other: HeadModel) -> bool:
-    a, b = one.between_eyes(one.state), other.between_eyes(other.state)
-    return math.dist(a[:2], b[:2]) < _SAME_PLACE * min(a[2], b[2])
+def _are_in_one_place(one: Doubles, other: Doubles) -> bool:
+    """Whether two states put the eyes on one spot of the picture."""
+    angle = math.dist(one[3:5] / one[5], other[3:5] / other[5])
+    return bool(angle * max(one[5], other[5]) < _SAME_PLACE_MM)

@@ -1,0 +1,31 @@
+"""Tells a cut from a change within the shot."""
+
+import numpy as np
+
+from mien.arrays import Pixels
+
+_SAMPLES = 10  # across and down
+_SAME_SHOT_CORRELATION = 0.6
+
+
+class Scene:
+    """Keeps a few pixels of the last two frames, and compares them when asked."""
+
+    def __init__(self) -> None:
+        self._before = self._latest = np.zeros(0, np.uint8)
+
+    def see(self, image: Pixels) -> None:
+        """Take the next frame, which is at least `_SAMPLES` pixels each way."""
+        down, across = image.shape[0] // _SAMPLES, image.shape[1] // _SAMPLES
+        samples = image[down // 2 :: down, across // 2 :: across]
+        self._before, self._latest = self._latest, samples.flatten()
+
+    def has_cut(self) -> bool:
+        """Whether the latest frame begins another shot. A change of exposure does not."""
+        if len(self._before) != len(self._latest):
+            return False
+        before, latest = (frame - frame.mean() for frame in (self._before, self._latest))
+        return bool(
+            before @ latest
+            < _SAME_SHOT_CORRELATION * np.sqrt((before @ before) * (latest @ latest))
+        )

@@ -139,8 +139,8 @@ def _compare(drawing: Floats, frame: Floats, residual: Floats) -> tuple[float, f
 def _prepare(patch: Floats, variance: Floats) -> Floats:
     """What all closures are compared with, (5, PIXELS).
 
-    The rows are 1/σ²; the light's level and its slope across the eye, orthonormal under that
-    weight; the patch without those two; and 1/σ.
+    The rows are one over the variance; the light's level and its slope across the eye,
+    orthonormal under that weight; the patch without those two; and the root of the weight.
     """
     frame = np.empty((5, PIXELS), np.float32)
     total = moment = inertia = level = slope = np.float32(0)

@@ -20,7 +20,7 @@ from mien.tracking.scene import Scene
 from mien.tracking.view import TrackView
 
 # The network checks every so often, and sooner if the last check or the match gives cause.
-_CHECK_S, _RECHECK_S, _LEAST_WAIT_S = 2.0, 0.3, 0.1
+_CHECK_S, _RECHECK_S, _LEAST_WAIT_S = 3.0, 0.3, 0.1
 _ALARMING_FALL, _GOOD_MATCH, _BAD_MATCH = 0.22, 0.7, 0.4
 _MOST_OBJECTIONS = 2  # in a row, against a model that matches well
 # Two people's textures correlate by up to 0.8. So a match that drops to these shares within a
@@ -95,7 +95,7 @@ class Track:
         return True
 
     def is_continued_by(self, state: Doubles, time_s: float) -> bool:
-        """Whether a face in `state` can only be this one, lost a moment ago while it was restless."""
+        """Whether a face in `state` can only be this one, lost a moment ago while restless."""
         last = self.head.state
         nearer = last[5] / state[5]
         return bool(

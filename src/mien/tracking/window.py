@@ -10,8 +10,6 @@ from mien.mesh.camera import Camera
 
 # The lids need no more rows than this, and skipped rows are never fetched from memory.
 _ROWS_PER_MM = 0.9
-# OpenCV converts colour this many pixels at a time, and is ten times slower on the remainder.
-_BLOCK_PX = 64
 _SMALLEST_PX = 4
 
 
@@ -37,14 +35,14 @@ def cut_window(
 ) -> Window:
     """The window on a grey or RGB image that covers `box`: left, top, right and bottom."""
     height, width = image.shape[:2]
-    columns = min(width, (int(box[2] - box[0]) // _BLOCK_PX + 1) * _BLOCK_PX)
-    left = min(max(int(box[0] + box[2] - columns) // 2, 0), width - columns)
     step = min(max(1, int(camera.focal_y / depth_mm / _ROWS_PER_MM)), height // _SMALLEST_PX)
-    # Rows on a fixed lattice, or a still face would flicker as the window moves.
+    # On a fixed lattice, or a still face would flicker as the window moves.
     top = min(max(int(box[1]), 0), height - _SMALLEST_PX * step) // (2 * step) * (2 * step)
     bottom = max(int(box[3]) + 1, top + _SMALLEST_PX * step)
-    left -= left % 2
-    part = image[top:bottom:step, left : left + columns]
-    grey = cv2.cvtColor(part, cv2.COLOR_RGB2GRAY) if part.ndim == 3 else np.array(part, order="C")
+    left = min(max(int(box[0]), 0), width - _SMALLEST_PX) // 4 * 4
+    right = max(int(box[2]) + 1, left + _SMALLEST_PX)
+    # Copying first is three times as fast as converting straight from a frame that is not in cache.
+    part = image[top:bottom:step, left:right].copy()
+    grey = cv2.cvtColor(part, cv2.COLOR_RGB2GRAY) if part.ndim == 3 else part
     focal_x, focal_y, x, y = camera
     return Window(np.asarray(grey), Camera(focal_x, focal_y / step, x - left, (y - top) / step))

@@ -4,8 +4,10 @@ import math
 import shutil
 import socket
 
+import cast
 import pytest
 
+from mien import Gallery
 from mien.synthesis import Pose, Studio, blink
 
 
@@ -59,3 +61,15 @@ def receiver():
         listener.bind(("127.0.0.1", 0))
         listener.settimeout(90)  # room for a first run, which compiles
         yield listener
+
+
+@pytest.fixture(scope="session")
+def known(tmp_path_factory):
+    """A gallery that tests only read: Ada with three expressions, Bo and Cy with none."""
+    gallery = Gallery(tmp_path_factory.mktemp("known") / "known.mien")
+    for name, expression in cast.EXPRESSIONS.items():
+        gallery.add("Ada", cast.photos(cast.ADA, **expression), name)
+    gallery.add("Bo", cast.photos(cast.BO))
+    gallery.add("Cy", cast.photos(cast.CY, 1))
+    gallery.recogniser()
+    return gallery

@@ -10,6 +10,7 @@ from mien.media.folders import is_photo, is_video, visible_entries
 from mien.media.sources import cause_of
 from mien.recognition.finder import NoFaceError
 from mien.recognition.gallery import Gallery, checked_name
+from mien.recognition.majority import of_one_face
 from mien.recognition.portrait import Portrait
 from mien.recognition.store import open_store
 
@@ -81,35 +82,41 @@ def _labelled(entries: list[Path]) -> Iterator[tuple[str, Path]]:
 
 
 def _read(path: Path, gallery: Gallery, cropped: bool, enrolment: Enrolment) -> list[Portrait]:
-    portraits: list[Portrait] = []
     try:
         if is_photo(path):
-            portraits.append(gallery.portrait(read_photo(path), cropped))
-        elif is_video(path):
-            _sample_clip(path, gallery, cropped, portraits)
-        else:
-            enrolment.skipped.append(f"{path}: not a photo or a clip of a known kind")
+            return [gallery.portrait(read_photo(path), cropped)]
+        if is_video(path):
+            return _read_clip(path, gallery, cropped, enrolment)
+        enrolment.skipped.append(f"{path}: not a photo or a clip of a known kind")
     except NoFaceError as error:
         enrolment.skipped.append(f"{path}: {error}")
-    except (InputError, DamagedClipError) as error:
+    except InputError as error:
         enrolment.errors.append(str(error))
-    return portraits
+    return []
 
 
-def _sample_clip(path: Path, gallery: Gallery, cropped: bool, portraits: list[Portrait]) -> None:
-    """Fill `portraits` from frames spread over the clip, also if it then breaks off."""
+def _read_clip(path: Path, gallery: Gallery, cropped: bool, enrolment: Enrolment) -> list[Portrait]:
+    """The main face on frames spread over a clip, also if that breaks off."""
+    portraits: list[Portrait] = []
     refusal = NoFaceError("no face")
-    with Clip(path) as clip:
-        step_s, next_s = max(_FIRST_STEP_S, 1.05 * (clip.duration_s or 0) / _MOST_FRAMES), 0.0
-        for picture in clip:
-            if picture.time_s < next_s:
-                continue
-            try:
-                portraits.append(gallery.portrait(picture.grey, cropped, clip.pixel_aspect))
-            except NoFaceError as error:
-                refusal = error
-            if len(portraits) > _MOST_FRAMES:  # it did not state its length
-                portraits[:], step_s = portraits[::2], 2 * step_s
-            next_s = picture.time_s + step_s
+    try:
+        with Clip(path) as clip:
+            step_s, next_s = max(_FIRST_STEP_S, (clip.duration_s or 0) / _MOST_FRAMES), 0.0
+            for picture in clip:
+                if picture.time_s < next_s:
+                    continue
+                try:
+                    portraits.append(gallery.portrait(picture.grey, cropped, clip.pixel_aspect))
+                except NoFaceError as error:
+                    refusal = error
+                if len(portraits) > _MOST_FRAMES + 1:  # it did not state its length
+                    portraits, step_s = portraits[::2], 2 * step_s
+                next_s = picture.time_s + step_s
+    except DamagedClipError as error:
+        enrolment.errors.append(str(error))
     if not portraits:
         raise refusal
+    kept = of_one_face(portraits)
+    if others := len(portraits) - len(kept):
+        enrolment.skipped.append(f"{others} of {len(portraits)} frames of {path}: unlike the rest")
+    return kept

@@ -33,7 +33,7 @@ class Background(NamedTuple):
 
 
 BACKGROUND_PEOPLE = 76
-_COMPLETING_AXES = 100
+_COMPLETING_AXES = 30
 
 
 @cache
@@ -44,10 +44,10 @@ def background() -> Background:
 
 @cache
 def feature_eigenspace() -> Eigenspace:
-    """Infers hidden features. It knows nobody enrolled, so it cannot make up evidence for them."""
+    """Infers hidden features. It knows conditions and no people, so it makes up no evidence."""
     known = background()
-    rows = np.vstack([known.people, known.conditions[:_COMPLETING_AXES], known.smiles])
-    return Eigenspace(known.feature_mean, *principal_axes(rows, _COMPLETING_AXES))
+    rows = np.vstack([known.conditions[:_COMPLETING_AXES], known.smiles])
+    return Eigenspace(known.feature_mean, *principal_axes(rows, _COMPLETING_AXES, 1.0))
 
 
 @cache

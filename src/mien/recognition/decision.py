@@ -9,12 +9,13 @@ LEAST_SEEN = 0.5
 _GOOD_CORRELATION, _EFFECTIVE_CORRELATION = 0.97, 0.95  # c
 # θ1 and θ2, as margins over the score that is safe for one photo. One frame of many needs more
 # than a photo does, and three that agree need less.
-_GOOD_MARGIN, _EFFECTIVE_MARGIN = 0.05, -0.05
+_GOOD_MARGIN, _EFFECTIVE_MARGIN = 0.05, -0.04
 _AGREEING_FRAMES = 3
 # A stranger who stays gets more and more chances, so θ2 rises to 0 over this time.
 _LENIENT_S = 4.0
-# A name is withdrawn when its shortfall from θ2, summed over time, reaches this.
-_MOST_DOUBT_S = 0.05
+# A name outlasts frames below θ2, as a hard turn gives them: down to this margin, for so long.
+_KEEPING_MARGIN, _MOST_DOUBT_S = -0.14, 0.45
+_SCORE_OF_WHOLE_FACE = 0.7  # covering a share of a face takes about that share of this away
 
 
 class Quality(Enum):
@@ -59,11 +60,11 @@ class Decision:
             self.person, self._unnamed_s, self._doubt_s = candidate, 0.0, 0.0
             self._effective.clear()
 
-    def confirm(self, margin: float, elapsed_s: float) -> None:
+    def confirm(self, margin: float, seen: float, elapsed_s: float) -> None:
         """Weigh a usable frame's margin for the named person: one face can fade into another."""
-        shortfall = _EFFECTIVE_MARGIN - margin
-        self._doubt_s = self._doubt_s + shortfall * elapsed_s if shortfall > 0 else 0.0
-        if self._doubt_s >= _MOST_DOUBT_S:
+        margin += _SCORE_OF_WHOLE_FACE * (1 - seen)
+        self._doubt_s = self._doubt_s + elapsed_s if margin < _EFFECTIVE_MARGIN else 0.0
+        if margin < _KEEPING_MARGIN or self._doubt_s >= _MOST_DOUBT_S:
             self.person, self._doubt_s = None, 0.0
 
     def confirm_at_once(self, margin: float) -> None:

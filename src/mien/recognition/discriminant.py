@@ -1,5 +1,6 @@
 """The eigenspace of what tells classes apart, once what varies within a class is whitened."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -36,12 +37,7 @@ class Discriminant(NamedTuple):
         whitened differences add up to more than `common` is scaled down to about that: what many
         classes share says little about any one of them.
         """
-        directions, spreads = principal_axes(nuisance / noise, _MOST_NUISANCE_AXES, _ALL)
-        shrinkage = (1 - 1 / np.sqrt(1 + spreads**2)).astype(np.float32)
-
-        def whiten(rows: Floats) -> Floats:
-            return np.asarray(rows - (rows @ directions.T * shrinkage) @ directions, np.float32)
-
+        whiten = whitening(nuisance / noise)
         axes, lengths = principal_axes(whiten(differences / noise), cap, _ALL)
         scales = 1 / np.sqrt(1 + (lengths / common) ** 2)
         # A cosine transform keeps every distance and spreads each class over all coordinates. The
@@ -50,6 +46,15 @@ class Discriminant(NamedTuple):
 
     def project(self, features: Floats) -> Floats:
         return (features - self.origin) @ self.axes.T
+
+
+def whitening(nuisance: Floats) -> Callable[[Floats], Floats]:
+    """The map that takes rows with the covariance nuisanceᵀ nuisance + I to rows with I."""
+    directions, spreads = principal_axes(nuisance, _MOST_NUISANCE_AXES, _ALL)
+    shrinkage = 1 - 1 / np.sqrt(1 + spreads**2)
+    return lambda rows: np.asarray(
+        rows - (rows @ directions.T * shrinkage) @ directions, np.float32
+    )
 
 
 def _cosines(size: int) -> Floats:

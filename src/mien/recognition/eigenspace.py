@@ -11,7 +11,7 @@ CONTRIBUTION = 0.95
 _NEGLIGIBLE = 1e-6  # a share of the variance that is rounding error
 # Keeps a partial projection from inventing much where little is seen. The basis is orthonormal,
 # so this is the visible share of an eigenvector at which its coefficient is halved.
-_PARTIAL_DAMPING = 0.01
+_PARTIAL_DAMPING = 0.02
 
 
 def principal_axes(rows: Floats, cap: int, share: float = CONTRIBUTION) -> tuple[Floats, Floats]:

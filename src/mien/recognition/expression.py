@@ -9,15 +9,13 @@ from mien.arrays import Doubles, Floats
 from mien.mesh.wireframe import ACTIONS
 from mien.recognition.background import background
 from mien.recognition.discriminant import Discriminant, thinned
-from mien.recognition.identity import variation_rows
+from mien.recognition.identity import CONDITIONS_WEIGHT, variation_rows
 from mien.recognition.lighting import LightingSubspaces
 from mien.recognition.weights import weigh
 from mien.settings import Solver
 
 _MOST_DIMENSIONS = 96
 _LIGHTING_RANK = 1
-# Expressions are enrolled facing the camera, so the background's turns count for more here.
-_CONDITIONS_WEIGHT = 2.0
 _ACTION_NOISE = 0.06
 
 
@@ -44,12 +42,12 @@ class Expressions(NamedTuple):
             differences = thinned(np.vstack([own - own.mean(0) for own in means]))
             offsets = [entry - entry.mean(0) for own in expressive for entry in own]
             conditions = np.pad(known.conditions, ((0, 0), (0, len(ACTIONS))))
-            nuisance = np.vstack([_CONDITIONS_WEIGHT * conditions, variation_rows(offsets)])
+            nuisance = np.vstack([CONDITIONS_WEIGHT * conditions, variation_rows(offsets)])
             space = Discriminant.fit(origin, differences, nuisance, noise, _MOST_DIMENSIONS)
         projected = [space.project(entry) for own in people for entry in own]
         return cls(space, LightingSubspaces.fit(projected, _LIGHTING_RANK))
 
     def weights(self, vector: Floats, entries: slice) -> Doubles:
-        """The weights of one person's entries. They are few, which suits the single system."""
+        """The weights of one person's entries, by Eq. 12."""
         s = self.space.project(vector)
         return weigh(self.entries.select(entries).adjust(s), s, Solver.NEAREST)

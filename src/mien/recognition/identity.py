@@ -22,14 +22,25 @@ MOST_DIMENSIONS = 224
 LIGHTING_RANK = 3
 # The gallery's own variation counts for half as much as the background's with so many pictures.
 _PICTURES_FOR_HALF = 200
-_COMMON = 6.4  # see `Discriminant.fit`: about half the median length of the background's axes
-# (people, score): just above what strangers reach. Faces from one camera or one family resemble
-# each other, and only more people from there show the gallery what they have in common.
-_SAFE_SCORES = ((1, 0.80), (2, 0.74), (4, 0.64), (7, 0.54), (30, 0.50), (80, 0.45))
-# The mean of a few similar pictures keeps their accidents, which nobody else shares. So strangers
-# score lower: under the first figure for one picture, and the second for everyday variety.
-_SAFE_CEILINGS = (0.65, 0.85)
-_DUPLICATE_SCORE = 0.32  # different people reached 0.27
+CONDITIONS_WEIGHT = 2.0
+"""Enrolled pictures show little of the poses and light to come, so the background's count more."""
+_BACKGROUND_WEIGHT = 0.3  # of one of its people against one enrolled
+_COMMON = 15.0  # see `Discriminant.fit`: about the length of one person's whitened difference
+# Scores just above what strangers reach. Faces from one camera or one family resemble each other,
+# and only more people from there show the gallery what they have in common. Many varied pictures
+# average a person's accidents away, which raises everyone's score, their own most.
+_SAFE_SCORES = (
+    # people, with few pictures, with many
+    (1, 0.68, 0.82),
+    (2, 0.64, 0.77),
+    (4, 0.58, 0.72),
+    (7, 0.52, 0.66),
+    (30, 0.49, 0.60),
+    (80, 0.44, 0.52),
+)
+_FEW_PICTURES, _MANY_PICTURES = 5, 16  # counted as if each were taken on another day
+_UNSEEN_RISK = 0.2  # added in proportion to what was never seen: tight crops are more alike
+_DUPLICATE_SHARE = 0.65  # of the safe score: whole people are compared, not single pictures
 _LEAST_PART_SEEN = 0.25
 _ROWS_AT_ONCE = 512
 
@@ -59,25 +70,28 @@ class Identities(NamedTuple):
     safe_scores: Doubles
 
     @classmethod
-    def fit(cls, people: Sequence[Sequence[Floats]]) -> "Identities":
-        """Learn from the features (pictures, n) of each entry of each person."""
+    def fit(cls, people: Sequence[Sequence[Floats]], seen: Sequence[float]) -> "Identities":
+        """Learn from the features (pictures, n) of each entry of each person.
+
+        `seen` is the share of each person's features that their pictures showed.
+        """
         known = background()
         means = np.array([np.mean([entry.mean(0) for entry in own], axis=0) for own in people])
         origin = means.sum(0) + BACKGROUND_PEOPLE * known.feature_mean
         origin /= len(people) + BACKGROUND_PEOPLE
-        others = np.vstack([known.people, known.feature_mean - origin]) * BACKGROUND_PEOPLE**0.5
+        others = np.vstack([_BACKGROUND_WEIGHT * known.people, known.feature_mean - origin])
+        others *= BACKGROUND_PEOPLE**0.5
         offsets = [np.vstack(own) - mean for own, mean in zip(people, means, strict=True)]
-        conditions = np.vstack([known.conditions, known.smiles])
-        nuisance = np.vstack([conditions, variation_rows(offsets)])
+        nuisance = np.vstack(
+            [CONDITIONS_WEIGHT * known.conditions, known.smiles, variation_rows(offsets)]
+        )
         differences = np.vstack([thinned(means) - origin, others])
         space = Discriminant.fit(
             origin, differences, nuisance, known.noise, MOST_DIMENSIONS, _COMMON
         )
 
         projected = [unit(space.project(entry)) for own in people for entry in own]
-        variety = [np.square(own).sum(1).mean() / np.square(conditions).sum() for own in offsets]
-        sizes, scores = np.transpose(_SAFE_SCORES)
-        safe = np.interp(np.log(len(people)), np.log(sizes), scores)
+        pictures = [np.square(own).sum() / np.square(known.conditions).sum() for own in offsets]
         centres = space.project(means)
         return cls(
             space,
@@ -85,7 +99,7 @@ class Identities(NamedTuple):
             np.cumsum([0, *map(len, people)], dtype=np.int32),
             unit(centres),
             np.minimum(np.square(centres / _COMMON).sum(1), 0.999),
-            np.minimum(safe, np.interp(np.sqrt(variety), (0, 1), _SAFE_CEILINGS)),
+            _safe_scores(pictures) + _UNSEEN_RISK * (1 - np.array(seen)),
         )
 
     def probe(self, features: Floats, seen: Mask) -> Probe:
@@ -120,8 +134,15 @@ class Identities(NamedTuple):
         vectors = self.directions * apart[:, None]
         for first in range(0, len(vectors), _ROWS_AT_ONCE):
             scores = vectors[first : first + _ROWS_AT_ONCE] @ vectors.T
-            for a, b in np.argwhere(np.triu(scores > _DUPLICATE_SCORE, first + 1)).tolist():
+            alike = scores > _DUPLICATE_SHARE * self.safe_scores
+            for a, b in np.argwhere(np.triu(alike, first + 1)).tolist():
                 yield first + a, b
+
+
+def _safe_scores(pictures: Sequence[float]) -> Doubles:
+    sizes, *columns = np.transpose(_SAFE_SCORES)
+    scores = [np.interp(np.log(len(pictures)), np.log(sizes), column) for column in columns]
+    return np.asarray(np.interp(pictures, (_FEW_PICTURES, _MANY_PICTURES), scores))
 
 
 def variation_rows(offsets: Sequence[Floats]) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from itertools import groupby
+from statistics import fmean
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -11,8 +12,9 @@ from threadpoolctl import ThreadpoolController
 from mien.arrays import Doubles, Floats
 from mien.recognition.augmented import AugmentedEigenface
 from mien.recognition.background import background
-from mien.recognition.evidence import features_of, intensities_of
+from mien.recognition.evidence import completed_features, intensities_of
 from mien.recognition.expression import Expressions, expression_vector
+from mien.recognition.features import describe
 from mien.recognition.identity import Identities, Probe
 from mien.recognition.portrait import Look
 from mien.settings import Solver
@@ -45,23 +47,29 @@ class Learnt(NamedTuple):
     def fit(cls, looks: Iterable[tuple[Entry, Look]]) -> "Learnt":
         """Learn from looks that come grouped by person, and within a person by expression."""
         people: dict[str, list[Floats]] = {}
+        seen: dict[str, list[float]] = {}
         intensities, units = [], []
         for entry, group in groupby(looks, key=lambda pair: pair[0]):
-            vectors, images, meshes = zip(*(_digest(look) for _, look in group), strict=True)
+            vectors, shares, images, meshes = zip(
+                *(_digest(look) for _, look in group), strict=True
+            )
             people.setdefault(entry.person, []).append(np.array(vectors))
+            seen.setdefault(entry.person, []).extend(shares)
             intensities.append(np.array(images))
             units.append(np.array(meshes, np.float32))
         count = len(background().feature_mean)
+        features = [[entry[:, :count] for entry in own] for own in people.values()]
         return cls(
-            Identities.fit([[entry[:, :count] for entry in own] for own in people.values()]),
+            Identities.fit(features, [fmean(shares) for shares in seen.values()]),
             Expressions.fit(list(people.values())),
             AugmentedEigenface.fit(intensities, units),
         )
 
 
-def _digest(look: Look) -> tuple[Floats, Floats, Doubles]:
-    vector = expression_vector(features_of(look.texture), look.actions)
-    return vector, intensities_of(look.texture)[0], np.append(look.actions, look.shape)
+def _digest(look: Look) -> tuple[Floats, float, Floats, Doubles]:
+    features, seen = describe(look.texture)
+    vector = expression_vector(completed_features(features, seen), look.actions)
+    return vector, seen.mean(), intensities_of(look.texture)[0], np.append(look.actions, look.shape)
 
 
 class Candidate(NamedTuple):

@@ -13,7 +13,7 @@ from mien.synthesis.painting import paint_mesh
 from mien.tracking.view import InferredView
 
 _WIDTH, _HEIGHT = 100, 128
-_CAMERA = Camera(400, 400, _WIDTH / 2, _HEIGHT / 2)
+_CAMERA = Camera(400.0, 400.0, _WIDTH / 2, _HEIGHT / 2)
 _POSITION_MM = (0, -36, 610)  # at which a face with its jaw open just fits
 _OBLIQUE_RAD = math.radians(35)
 

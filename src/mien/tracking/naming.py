@@ -40,7 +40,7 @@ _MOST_EXPRESSION_TURN_DEG = 50.0
 class _Sight(NamedTuple):
     texture: Texture
     probe: Probe
-    usable: bool
+    seen: float
     actions: Doubles
 
 
@@ -145,13 +145,14 @@ class TrackName:
     ) -> None:
         recogniser, decision = self._recogniser, self._decision
         was_named = decision.person is not None
-        texture, probe, usable, actions = self._sight(head, face, image)
+        texture, probe, seen, actions = self._sight(head, face, image)
+        usable = is_usable(math.degrees(head.turn()), seen)
         if decision.person is not None:
             _, margin = recogniser.margin(probe, decision.person)
             if jumped:
                 decision.confirm_at_once(margin)
             elif usable:
-                decision.confirm(margin, min(elapsed_s, _BUSY_WAIT_S))
+                decision.confirm(margin, seen, min(elapsed_s, _BUSY_WAIT_S))
             self._eager_until_s = self._looked_s + _EAGER_S
         elif usable:
             candidate = recogniser.candidate(probe, self._kit.method.solver)
@@ -187,7 +188,7 @@ class TrackName:
         texture = sample_texture(image, points).without(_covered_parts(face))
         features, seen = describe(texture)
         probe = self._recogniser.learnt.identities.probe(features, seen)
-        return _Sight(texture, probe, is_usable(math.degrees(head.turn()), seen.mean()), actions)
+        return _Sight(texture, probe, float(seen.mean()), actions)
 
 
 def _covered_parts(face: Face) -> list[Part]:

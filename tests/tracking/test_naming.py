@@ -1,0 +1,84 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from cast import ADA, BO, EXPRESSIONS, STRANGER, footage
+
+import mien
+from mien.output.overlay import draw_overlay
+
+
+def follow(gallery, frames, **options):
+    tracker = mien.Tracker(gallery=gallery, **options)
+    return [tracker.update(frame, index / 30) for index, frame in enumerate(frames)]
+
+
+def names(gallery, frames):
+    return [faces[0].person if faces else None for faces in follow(gallery, frames)]
+
+
+def test_a_face_is_named_at_once_and_a_stranger_never(known):
+    assert set(names(known.path, footage(BO, 40))[3:]) == {"Bo"}
+    found = follow(known, footage(STRANGER, 40))
+    assert {(faces[0].person, faces[0].expression) for faces in found} == {(None, None)}
+
+
+def test_a_name_never_passes_over_a_cut(known):
+    found = names(known, footage(BO, 10) + footage(STRANGER, 10) + footage(ADA, 25))
+    assert found[9] == "Bo"
+    assert found[10:20] == [None] * 10
+    assert "Bo" not in found[20:]
+    assert found[-1] == "Ada"
+
+
+def test_a_name_does_not_outlast_a_dissolve(known):
+    pairs = enumerate(zip(footage(BO, 75), footage(STRANGER, 75), strict=True))
+    frames = [(a + (b - 1.0 * a) * min(i / 45, 1)).astype(np.uint8) for i, (a, b) in pairs]
+    found = names(known, frames)
+    assert found[3] == "Bo"
+    assert found[55:] == [None] * 20
+
+
+def test_a_face_that_leaves_and_returns_gets_its_name_back(known):
+    there = footage(BO, 20)
+    found = names(known, there + [there[0] * 0 + 90] * 120 + there)
+    assert found[19] == found[-1] == "Bo"
+    assert found[20:140] == [None] * 120
+
+
+def test_two_faces_get_their_own_names(known):
+    frames = map(np.hstack, zip(footage(BO, 20), footage(ADA, 20), strict=True))
+    faces = sorted(follow(known, frames, faces=2)[-1], key=lambda face: face.x_px)
+    assert [face.person for face in faces] == ["Bo", "Ada"]
+
+
+def test_the_expression_follows(known):
+    frames = [frame for look in EXPRESSIONS.values() for frame in footage(ADA, 20, **look)]
+    assert [faces[0].expression for faces in follow(known, frames)[19::20]] == list(EXPRESSIONS)
+
+
+def test_the_view_and_the_overlay_show_the_inferred_face(known):
+    def last_view(frames):
+        tracker = mien.Tracker(gallery=known)
+        faces = [tracker.update(frame, index / 30) for index, frame in enumerate(frames)][-1]
+        overlay = draw_overlay(np.dstack([frames[-1]] * 3), faces, tracker.views())
+        return tracker.views()[0].inferred, overlay
+
+    calm, overlay = last_view(footage(ADA, 5))
+    aah, _ = last_view(footage(ADA, 5, **EXPRESSIONS["aah"]))
+    assert aah.vertices_mm[:, 1].max() > calm.vertices_mm[:, 1].max() + 5  # the chin
+    assert calm.front.std() > 20
+    assert np.abs(calm.front - 1.0 * calm.oblique).mean() > 10
+    assert overlay[-80:, -150:].mean() > 15
+    assert last_view(footage(STRANGER, 5))[0] is None
+
+
+def test_a_bad_gallery_is_refused_before_any_frame(tmp_path):
+    with pytest.raises(mien.InputError, match="no such file"):
+        mien.Tracker(gallery=tmp_path / "typo.mien")
+
+
+def test_tracking_without_a_gallery_loads_no_recognition():
+    code = "import mien, sys; mien.Tracker(); sys.exit('mien.recognition' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -29,7 +29,7 @@ def test_one_system_is_the_pseudo_inverse_of_equation_3(problem):
 
 
 @seeded
-@given(problems(counts=(30, 120)), st.integers(1, 8), st.booleans())
+@given(problems(counts=(30, 600)), st.integers(1, 8), st.booleans())
 def test_parallel_systems_average_the_solutions_of_equation_11(problem, dimensions, biased):
     entries, s = problem
     bias = np.diag(1 / np.linalg.norm(entries - s, axis=1) if biased else np.ones(len(entries)))

@@ -34,8 +34,8 @@ _SAFE_SCORES = (
     (1, 0.68, 0.82),
     (2, 0.64, 0.77),
     (4, 0.58, 0.72),
-    (7, 0.52, 0.66),
-    (30, 0.49, 0.60),
+    (7, 0.52, 0.64),
+    (30, 0.49, 0.57),
     (80, 0.44, 0.52),
 )
 _FEW_PICTURES, _MANY_PICTURES = 5, 16  # counted as if each were taken on another day

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mien.arrays import Floats
+from mien.kernels import kernel
 from mien.recognition.eigenspace import principal_axes
 
 
@@ -16,8 +17,6 @@ class LightingSubspaces(NamedTuple):
     """(K, m)"""
     axes: Floats
     """(K, rank, m). An entry with too few pictures has rows of zeros."""
-    offsets: Floats
-    """Θ_kᵀ s̄_k, (K, rank)."""
 
     @classmethod
     def fit(cls, entries: Sequence[Floats], rank: int) -> "LightingSubspaces":
@@ -27,13 +26,27 @@ class LightingSubspaces(NamedTuple):
         for k, pictures in enumerate(entries):
             own, _ = principal_axes(pictures - means[k], min(rank, len(pictures) - 1))
             axes[k, : len(own)] = own
-        return cls(means, axes, np.einsum("krm,km->kr", axes, means))
+        return cls(means, axes)
 
     def select(self, entries: slice | list[int]) -> "LightingSubspaces":
         return LightingSubspaces(*(field[entries] for field in self))
 
     def adjust(self, s: Floats) -> Floats:
         """Eq. 2: each entry as it would look in the light of s, (K, m)."""
-        along = (self.axes.reshape(-1, len(s)) @ s).reshape(self.offsets.shape) - self.offsets
-        adjusted: Floats = self.means + (along[:, None] @ self.axes)[:, 0]
+        adjusted = np.empty_like(self.means)
+        _adjust(self.means, self.axes, np.ascontiguousarray(s, np.float32), adjusted)
         return adjusted
+
+
+@kernel
+def _adjust(means: Floats, axes: Floats, s: Floats, adjusted: Floats) -> None:
+    """One pass, since a large gallery does not fit the processor's cache."""
+    for k in range(len(means)):
+        for i in range(len(s)):
+            adjusted[k, i] = means[k, i]
+        for r in range(axes.shape[1]):
+            along = np.float32(0)
+            for i in range(len(s)):
+                along += axes[k, r, i] * (s[i] - means[k, i])
+            for i in range(len(s)):
+                adjusted[k, i] += along * axes[k, r, i]

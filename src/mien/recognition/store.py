@@ -123,6 +123,10 @@ class Store:
         return added
 
     def check_size(self) -> None:
+        if self._run("SELECT count(*) FROM pictures").fetchone()[0] <= min(
+            MAX_ENTRIES, MAX_PICTURES
+        ):
+            return
         counts = "SELECT count(*) AS pictures FROM pictures GROUP BY person, expression"
         entries, pictures = self._run(
             f"SELECT count(*), total(pictures) FROM ({counts})"

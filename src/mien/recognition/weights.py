@@ -1,14 +1,17 @@
 """The weight equations (Chugan et al., Eq. 3-12). One function solves every form of them."""
 
+from functools import reduce
+
 import numpy as np
 
 from mien.arrays import Doubles, Floats
 from mien.settings import Solver
 
 # A parallel system needs many entries for each of its equations, or it fits the noise.
-_ENTRIES_PER_DIMENSION = 25
+_ENTRIES_PER_DIMENSION = 50
 _MOST_DIMENSIONS = 14
 _NEAREST_SHARE = 1e-3  # of the largest distance: it stands in for 0, whose inverse is infinite
+_BLOCK = 256  # entries at a time, so that the work stays in the processor's cache
 _RIDGE = 1e-10  # of a system's trace: with it, the normal equations give the pseudo-inverse
 
 
@@ -18,36 +21,53 @@ def solve_weights(adjusted: Floats, s: Floats, dimensions: int, biased: bool) ->
     The m equations are split into systems of `dimensions` each (Eq. 5-6), and their solutions are
     averaged (Eq. 7). With m, this is the single system of Eq. 3; with 0 and `biased`, Eq. 12.
     """
-    count, m = adjusted.shape
-    systems = -(-m // dimensions) if dimensions else 1
-    # Column K is the right-hand side. Rows of zeros pad the last system, and change nothing.
-    used = min(m, systems * dimensions)
-    rows = np.zeros((systems * dimensions, count + 1))
-    rows[:used, :-1], rows[:used, -1] = adjusted.T[:used], s[:used]
-    stacked = np.ones((systems, dimensions + 1, count + 1))
-    stacked[:, :-1] = rows.reshape(systems, dimensions, count + 1)
-    matrices, targets = stacked[..., :-1], stacked[..., -1:]
-
-    bias = np.ones(count)
+    blocks = [slice(first, first + _BLOCK) for first in range(0, len(adjusted), _BLOCK)]
+    bias = np.ones(len(adjusted))
     if biased:
-        offsets = adjusted - s
-        distances = np.sqrt(np.einsum("km,km->k", offsets, offsets), dtype=np.float64)  # Eq. 9
+        squares = [np.vecdot(offsets, offsets) for offsets in (adjusted[b] - s for b in blocks)]
+        distances = np.sqrt(np.concatenate(squares), dtype=np.float64)  # Eq. 9
         bias = 1 / np.maximum(distances / (distances.max() or 1), _NEAREST_SHARE)  # Eq. 8
-        matrices *= bias  # Eq. 10
-    weights: Doubles = bias * _pseudo_inverse_times(matrices, targets).mean(0)[:, 0]  # Eq. 11, 7
+    targets = _stacked(s[None], dimensions)
+
+    def columns(block: slice) -> Doubles:
+        """Eq. 10: A = ŜB, transposed."""
+        stacked = _stacked(adjusted[block], dimensions)
+        stacked *= bias[block, None]
+        return stacked
+
+    if len(adjusted) <= dimensions + 1:  # overdetermined: A⁺ = (AᵀA)⁻¹Aᵀ
+        whole = columns(slice(None))
+        solutions = _solve(whole @ whole.mT, whole @ targets.mT).mean(0)[:, 0]
+    else:  # underdetermined: A⁺ = Aᵀ(AAᵀ)⁻¹
+        gram = reduce(np.add, (part.mT @ part for part in map(columns, blocks)))
+        inner = _solve(gram, targets.mT)[..., 0] / len(gram)
+        # Averaging the systems' Aᵀy is one product with all the coordinates.
+        along = inner[:, :-1].ravel()[: len(s)]
+        products = np.concatenate([adjusted[b, : len(along)] @ along for b in blocks])
+        solutions = bias * (products + inner[:, -1].sum())
+    weights: Doubles = bias * solutions  # Eq. 11
     return weights
 
 
-def _pseudo_inverse_times(matrices: Doubles, targets: Doubles) -> Doubles:
-    """A⁺b for a stack of systems, through the smaller of AAᵀ and AᵀA."""
-    transposed = matrices.transpose(0, 2, 1)
-    underdetermined = matrices.shape[1] < matrices.shape[2]
-    gram = matrices @ transposed if underdetermined else transposed @ matrices
+def _stacked(vectors: Floats, dimensions: int) -> Doubles:
+    """ŝ of each of K vectors for each system, (systems, K, dimensions + 1).
+
+    Zeros pad the last system, and change nothing.
+    """
+    systems = -(-vectors.shape[1] // dimensions) if dimensions else 1
+    stacked = np.zeros((systems, len(vectors), dimensions + 1))
+    whole, rest = divmod(vectors.shape[1], dimensions) if dimensions else (0, 0)
+    split = vectors[:, : whole * dimensions].reshape(len(vectors), whole, dimensions)
+    stacked[:whole, :, :-1] = split.swapaxes(0, 1)
+    stacked[whole:, :, :rest] = vectors[:, vectors.shape[1] - rest :]
+    stacked[..., -1] = 1
+    return stacked
+
+
+def _solve(gram: Doubles, targets: Doubles) -> Doubles:
     diagonal = np.einsum("jii->ji", gram)
     diagonal += _RIDGE * diagonal.sum(1, keepdims=True)
-    if underdetermined:
-        return np.asarray(transposed @ np.linalg.solve(gram, targets), np.float64)
-    return np.asarray(np.linalg.solve(gram, transposed @ targets), np.float64)
+    return np.asarray(np.linalg.solve(gram, targets), np.float64)
 
 
 def weigh(adjusted: Floats, s: Floats, solver: Solver) -> Doubles:

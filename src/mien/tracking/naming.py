@@ -27,7 +27,7 @@ from mien.tracking.view import TrackView
 
 # The waits between looks: while a name is near; while the face changes or is in doubt; otherwise.
 _EAGER_WAIT_S, _BUSY_WAIT_S, _CALM_WAIT_S = 0.025, 0.12, 0.45
-_EAGER_S = 0.5  # for so long after a face appears, or after an effective frame
+_EAGER_S = 1.0  # for so long after a face appears, or after an effective frame
 # Two people's textures in the head model correlate by up to 0.8. So a fall below this from one
 # frame to the next may be a cut, unless the frame before was about as unsteady: that is noise.
 _JUMP, _SUDDEN_SHARE = 0.87, 0.95

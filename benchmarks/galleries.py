@@ -1,0 +1,30 @@
+"""What the recognition benchmarks share."""
+
+import argparse
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import mien
+from mien.jobs.enrol import enrol_folder
+from mien.recognition.portrait import Portrait
+
+
+def data_folder(description: str | None) -> Path:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path)
+    return parser.parse_args().data
+
+
+@contextmanager
+def temporary_gallery(source: Path | Mapping[str, Iterable[Portrait]]) -> Iterator[mien.Gallery]:
+    """Enrolled from a folder as `mien enroll` does it, or from each person's portraits."""
+    with tempfile.TemporaryDirectory() as scratch:
+        gallery = mien.Gallery(Path(scratch, "gallery.mien"))
+        if isinstance(source, Path):
+            list(enrol_folder(source, gallery))
+        else:
+            for person, portraits in source.items():
+                gallery.add_portraits(person, [("", portrait) for portrait in portraits])
+        yield gallery

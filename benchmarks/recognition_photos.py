@@ -1,0 +1,124 @@
+"""Accuracy on photos: by solver, by the size of the gallery, and with parts of the face covered.
+
+Usage: uv run benchmarks/recognition_photos.py DATA
+DATA holds `lfw/<person>/` and `yaleb/<person>/`.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from galleries import data_folder, temporary_gallery
+
+import mien
+from mien.media.clip import read_photo
+from mien.recognition.features import describe
+from mien.recognition.finder import NoFaceError
+from mien.recognition.identity import Probe
+from mien.recognition.portrait import Portrait
+from mien.recognition.recogniser import Recogniser, one_thread
+from mien.recognition.texture import Part, Texture
+from mien.settings import DEFAULT_SOLVER, Solver
+
+People = dict[str, list[Portrait | None]]
+Trial = tuple[str, Probe | None]
+
+
+def read_people(folder: Path, cropped: bool) -> People:
+    finder = mien.Gallery("unused")
+
+    def read(path: Path) -> Portrait | None:
+        try:
+            return finder.portrait(read_photo(path), cropped)
+        except NoFaceError:
+            return None
+
+    return {own.name: list(map(read, sorted(own.iterdir()))) for own in sorted(folder.iterdir())}
+
+
+def learn(people: People, names: list[str], pictures: int) -> Recogniser:
+    with temporary_gallery({n: filter(None, people[n][:pictures]) for n in names}) as gallery:
+        return gallery.recogniser()
+
+
+def textures(people: People, names: list[str], pictures: int) -> list[tuple[str, Texture | None]]:
+    """Every picture that is not enrolled."""
+    rest = {name: own[pictures * (name in names) :] for name, own in people.items()}
+    return [(name, p and p.look().texture) for name, own in rest.items() for p in own]
+
+
+def trials(recogniser: Recogniser, seen: list[tuple[str, Texture | None]]) -> list[Trial]:
+    probe = recogniser.learnt.identities.probe
+    return [(name, texture and probe(*describe(texture))) for name, texture in seen]
+
+
+def report(label: str, recogniser: Recogniser, tried: list[Trial], solver=DEFAULT_SOLVER) -> None:
+    """A photo in which no face was found counts as a miss."""
+    known, strangers = [], []
+    for name, probe in tried:
+        candidate = probe and recogniser.candidate(probe, solver)
+        right = bool(candidate) and recogniser.people[candidate.number] == name
+        named = bool(candidate) and candidate.margin >= 0
+        if name in recogniser.people:
+            known.append((right, right and named, named and not right))
+        else:
+            strangers.append(named)
+    closest, rightly, wrongly = np.mean(known, axis=0)
+    print(
+        f"{label:44} closest {closest:6.1%}  named {rightly:6.1%}  misnamed {wrongly:5.1%}  "
+        f"of {len(known):4}   strangers named {sum(strangers)} of {len(strangers)}"
+    )
+
+
+def by_solver(label: str, people: People, names: list[str], pictures: int) -> Recogniser:
+    recogniser = learn(people, names, pictures)
+    tried = trials(recogniser, textures(people, names, pictures))
+    for solver in Solver:
+        report(f"{label}, {solver}", recogniser, tried, solver)
+    return recogniser
+
+
+def by_size(people: People, names: list[str]) -> None:
+    described = {n: [p and describe(p.look().texture) for p in own] for n, own in people.items()}
+    for size, pictures in ((1, 5), (7, 5), (30, 5), (len(names), 1), (len(people), 1)):
+        chosen = (names + [name for name in people if name not in names])[:size]
+        chosen = chosen if size < len(people) else chosen[:-40]  # some must stay strangers
+        recogniser = learn(people, chosen, pictures)
+        probe = recogniser.learnt.identities.probe
+        rest = ((n, f) for n, own in described.items() for f in own[pictures * (n in chosen) :])
+        tried = [(name, features and probe(*features)) for name, features in rest]
+        report(f"lfw, {len(chosen)} people from {pictures}", recogniser, tried)
+
+
+def by_cover(recogniser: Recogniser, clear: list[tuple[str, Texture | None]]) -> None:
+    """The cover is a piece of another face, upside down. The mesh stays where it was."""
+    clear = [(name, texture) for name, texture in clear if texture]
+    for part in (Part.MOUTH, Part.LEFT_EYE):
+        covered = []
+        for index, (name, texture) in enumerate(clear):
+            grey = texture.grey.copy()
+            grey[part.pixels()] = clear[index - 20][1].grey[::-1][part.pixels()]
+            covered.append((name, Texture(grey, texture.visibility)))
+        marked = trials(recogniser, [(name, texture.without([part])) for name, texture in covered])
+        label = f"lfw, {part.name.lower()} covered"
+        report(f"{label}, unmarked", recogniser, trials(recogniser, covered))
+        report(f"{label}, left out", recogniser, [(n, p._replace(parts=())) for n, p in marked])
+        report(f"{label}, and sub-images", recogniser, marked)
+
+
+def main() -> None:
+    data = data_folder(__doc__)
+    lfw = read_people(data / "lfw", cropped=False)
+    names = [name for name, own in lfw.items() if len(own) == 10]
+    recogniser = by_solver("lfw", lfw, names, 5)
+    by_size(lfw, names)
+    by_cover(recogniser, textures(lfw, names, 5))
+
+    rng = np.random.default_rng(0)
+    yale = read_people(data / "yaleb", cropped=True)
+    yale = {name: [own[i] for i in rng.permutation(len(own))] for name, own in yale.items()}
+    by_solver("yaleb", yale, list(rng.permutation(list(yale))[:30].tolist()), 24)
+
+
+if __name__ == "__main__":
+    with one_thread():
+        main()

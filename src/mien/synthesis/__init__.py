@@ -7,7 +7,7 @@
 ...     print(shot.time_s, shot.image.shape, shot.faces)
 """
 
-from mien.synthesis.acting import Pose, blink
+from mien.synthesis.acting import Pose, blink, ease
 from mien.synthesis.studio import Shot, Studio
 
-__all__ = ["Pose", "Shot", "Studio", "blink"]
+__all__ = ["Pose", "Shot", "Studio", "blink", "ease"]

@@ -33,12 +33,14 @@ def examine(head: HeadModel, mesh: Wireframe, landmarker: FaceLandmarker, image:
     """Compare the model with what the network sees in its place."""
     points = head.points()[:2]
     left, right = points[:, mesh.eye_corners[:, 0]].T
-    landmarks, presence = landmarker.locate(image, landmarker.square_around(points.T, left - right))
+    marked = mesh.landmarks != NO_LANDMARK
+    square = landmarker.square_around(points.T[marked], left - right)
+    landmarks, presence = landmarker.locate(image, square)
     if presence < LEAST_PRESENCE:
         return Verdict(None, False)
 
     state, camera = head.state, head.camera
-    offsets = (landmarks[mesh.landmarks, :2] - points.T)[mesh.landmarks != NO_LANDMARK] / camera[:2]
+    offsets = (landmarks[mesh.landmarks, :2] - points.T)[marked] / camera[:2]
     if math.sqrt((offsets**2).sum() / len(offsets)) * state[5] < _CLOSE_MM:
         return Verdict(landmarks, True)
 

@@ -34,7 +34,7 @@ _DEPTH_PRIOR_VIEWS = 7.0
 # A match that falls by this share, compared with the frames before, starts a wider search.
 _SUDDEN_FALL = 0.12
 _USUAL_MATCH_S, _FIRST_USUAL_MATCH = 0.3, 0.9
-_LEARN_FROM_MATCH, _LEARN_FULLY_MATCH = 0.3, 0.6
+_LEARN_FROM_MATCH, _LEARN_FULLY_MATCH = 0.5, 0.75
 _HELD, _LOOSE = 1e-3, 3.0  # how free the pose is to leave its prediction, where 1 is usual
 _LONG_STEP_S = 0.1
 _MIDDLE_MM = 40.0

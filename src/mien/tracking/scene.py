@@ -5,7 +5,8 @@ import numpy as np
 from mien.arrays import Pixels
 
 _SAMPLES = 10  # across and down
-_SAME_SHOT_CORRELATION = 0.6
+# The shot goes on if half the picture stays as it was, or the whole keeps its pattern.
+_SAME_SHOT_GREYS, _SAME_SHOT_CORRELATION = 8.0, 0.6
 
 
 class Scene:
@@ -24,8 +25,9 @@ class Scene:
         """Whether the latest frame begins another shot. A change of exposure does not."""
         if len(self._before) != len(self._latest):
             return False
-        before, latest = (frame - frame.mean() for frame in (self._before, self._latest))
-        return bool(
-            before @ latest
-            < _SAME_SHOT_CORRELATION * np.sqrt((before @ before) * (latest @ latest))
-        )
+        before, latest = self._before.astype(float), self._latest.astype(float)
+        if np.median(abs(latest - before)) < _SAME_SHOT_GREYS:
+            return False
+        before, latest = before - before.mean(), latest - latest.mean()
+        lengths = np.sqrt((before @ before) * (latest @ latest))
+        return bool(before @ latest < _SAME_SHOT_CORRELATION * lengths)

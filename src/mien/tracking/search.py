@@ -7,9 +7,9 @@ from mien.arrays import Pixels
 from mien.networks.detector import Detector
 from mien.networks.network import Square
 
-# Pauses after a look with the near detector: while no face is tracked, and while there is room
+# Pauses after a look with the near detector: while a face is missed, and while there is just room
 # for more. The far detector costs three times as much, and so does the pause after it.
-_EMPTY_PAUSE_S, _ROOM_PAUSE_S, _FAR_COST = 0.04, 0.2, 3
+_EAGER_PAUSE_S, _ROOM_PAUSE_S, _FAR_COST = 0.04, 0.2, 3
 # The far detector misses faces under a twentieth of what it is shown, so it is also shown tiles.
 _TILE_SHARE, _LEAST_TILE_PX = 0.4, 240
 
@@ -30,18 +30,18 @@ class FaceSearch:
         self._turns = cycle([turn for at in far_looks for turn in (near, near, (self._far, at))])
         self._due_s: float | None = None
 
-    def sweep(self, image: Pixels, thorough: bool) -> Iterator[list[Square]]:
+    def sweep(self, image: Pixels, time_s: float, thorough: bool) -> Iterator[list[Square]]:
         """Look at once, as after a loss: near, then far, then if `thorough` at every tile."""
+        self._due_s = time_s
         yield [found.square for found in self._near.detect(image)]
         for tile in (None, *(self._tiles if thorough else ())):
             yield [found.square for found in self._far.detect(image, tile)]
 
-    def glance(self, image: Pixels, time_s: float, has_faces: bool) -> Iterator[list[Square]]:
+    def glance(self, image: Pixels, time_s: float, eager: bool) -> Iterator[list[Square]]:
         """Take the next look if it is due. The first frame gets a thorough sweep."""
-        pause_s = _ROOM_PAUSE_S if has_faces else _EMPTY_PAUSE_S
+        pause_s = _EAGER_PAUSE_S if eager else _ROOM_PAUSE_S
         if self._due_s is None:
-            self._due_s = time_s
-            yield from self.sweep(image, thorough=True)
+            yield from self.sweep(image, time_s, thorough=True)
         elif time_s >= self._due_s:
             detector, tile = next(self._turns)
             self._due_s = time_s + pause_s * (_FAR_COST if detector is self._far else 1)

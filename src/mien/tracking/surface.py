@@ -16,6 +16,7 @@ from mien.mesh.wireframe import Wireframe
 DEPTH_UNITS = 10
 # How faces depart from the standard depth: bumps of this height and width, and overall relief.
 _BUMP_MM, _BUMP_WIDTH_MM, _RELIEF_SHARE = 4.0, 22.0, 0.1
+_TILT_RAD = 0.08  # and an error in the first picture's pitch leaves the face slanted
 
 
 class Surface(NamedTuple):
@@ -50,9 +51,11 @@ def _depth_modes(mesh: Wireframe) -> Floats:
     distances = np.hypot(np.subtract.outer(abs(x), abs(x)), np.subtract.outer(y, y))
     covariance = _BUMP_MM**2 * np.exp(-0.5 * (distances / _BUMP_WIDTH_MM) ** 2)
     covariance += _RELIEF_SHARE**2 * np.outer(z, z)
-    # A shift or a tilt of the whole face is pose, not shape.
+    # The bumps neither shift nor tilt the whole face.
     rigid = np.linalg.qr(np.column_stack([np.ones_like(y), y]))[0]
     without_rigid = np.eye(len(y)) - rigid @ rigid.T
-    variances, modes = np.linalg.eigh(without_rigid @ covariance @ without_rigid)
+    covariance = without_rigid @ covariance @ without_rigid
+    covariance += _TILT_RAD**2 * np.outer(y - y.mean(), y - y.mean())
+    variances, modes = np.linalg.eigh(covariance)
     largest = modes[:, -DEPTH_UNITS:] * np.sqrt(variances[-DEPTH_UNITS:])
     return np.ascontiguousarray(largest.T, np.float32)

@@ -19,9 +19,10 @@ from mien.tracking.head_kernels import COVERED_MATCH
 from mien.tracking.scene import Scene
 from mien.tracking.view import TrackView
 
-# The network checks every so often, and sooner if the last check or the match gives cause.
+# The network checks every so often. After an alarm it checks at once, and then at intervals that
+# double, because a model soon learns whatever has come over the face and matches well again.
 _CHECK_S, _RECHECK_S, _LEAST_WAIT_S = 3.0, 0.3, 0.1
-_ALARMING_FALL, _GOOD_MATCH, _BAD_MATCH = 0.22, 0.7, 0.4
+_ALARMING_FALL, _GOOD_MATCH, _BAD_MATCH = 0.22, 0.7, 0.45
 _MOST_OBJECTIONS = 2  # in a row, against a model that matches well
 # Two people's textures correlate by up to 0.8. So a match that drops to these shares within a
 # frame, on the whole and in its best part, may be another face.
@@ -30,9 +31,11 @@ _SLIGHT_SHARE = 0.94  # after a smaller drop it is not worth asking whether ther
 # But a face that moved or changed a lot, or was only just found, may be blurred or grimacing. If
 # there is a face within reach a moment later, it is the same.
 _STEADY_MATCH, _STEADY_MM_PER_S, _SETTLING_S = 0.88, 150.0, 0.2
-_MOMENT_S, _REACH_MM, _REACH_DEPTH_SHARE = 0.25, 70.0, 0.25
+_MOMENT_S, _REACH_MM, _REACH_DEPTH_SHARE = 0.5, 70.0, 0.25
 # A model begun on a turned head is begun again when a view this much more frontal comes.
 _BETTER_VIEW_RAD = math.radians(20)
+_NETWORK_FAILS_RAD = math.radians(40)  # turned further, a face may be there that it does not see
+_PROVEN_S = 0.5
 _BRIDGE_S = 0.4  # the time over which the step from such a restart is let in
 
 
@@ -58,7 +61,7 @@ class Track:
         """When the face was last followed."""
         self._bridge: Doubles | None = None
         self._scale, self._was_restless = 1.0, False
-        self._objections, self._checked_match = 0, 0.0
+        self._objections, self._checked_match, self._wait_s = 0, 0.0, _CHECK_S
         self._begin(head, time_s)
 
     def follow(self, image: Pixels, scene: Scene, time_s: float, elapsed_s: float) -> bool:
@@ -68,29 +71,26 @@ class Track:
         head.look_ahead(image, elapsed_s)
         head.find(elapsed_s, self.estimator.pose(elapsed_s))
         if head.match < _SLIGHT_SHARE * match:
-            self._was_restless = (
-                match < _STEADY_MATCH
-                or head.speed_mm_per_s() > _STEADY_MM_PER_S
-                or time_s - self._begun_s < _SETTLING_S
-            )
             everywhere = max(head.part_matches) < _BROKEN_PART_SHARE * best_part
             if (head.match < _BROKEN_SHARE * match and everywhere) or scene.has_cut():
-                return False
+                return self._lose(time_s, was_changing=match < _STEADY_MATCH)
+        if head.match < _BAD_MATCH:
+            return self._lose(time_s)
         head.learn(elapsed_s)
 
+        if min(head.part_matches) > COVERED_MATCH:
+            self._whole_s = time_s
         self._checked_match = max(self._checked_match, head.usual_match)
-        better_view = (
-            self._first_turn > _BETTER_VIEW_RAD
-            and self._first_turn - head.turn() > _BETTER_VIEW_RAD
-        )
-        if head.match < _BAD_MATCH:
-            wait_s = 0.0
-        elif head.match < self._checked_match - _ALARMING_FALL:
+        gain = self._first_turn - head.turn() if self._first_turn > _BETTER_VIEW_RAD else 0
+        better_view = gain > _BETTER_VIEW_RAD
+        if head.match < self._checked_match - _ALARMING_FALL:
             wait_s = _LEAST_WAIT_S
         else:
-            wait_s = _RECHECK_S if self._objections or better_view else _CHECK_S
-        if time_s - self._checked_s >= wait_s and not self._check(image, time_s, better_view):
-            return False
+            wait_s = _RECHECK_S if better_view else self._wait_s
+        if time_s - self._checked_s >= wait_s:
+            self._wait_s = min(max(2 * wait_s, _RECHECK_S), _CHECK_S)
+            if not self._check(image, time_s, better_view):
+                return self._lose(time_s)
         self.seen_s = time_s
         return True
 
@@ -111,11 +111,12 @@ class Track:
         shape, rest = (None, None) if refit else (old.shape, old.rest_actions)
         fit = fit_landmarks(mesh, old.camera, landmarks, shape)
         self._begin(HeadModel(mesh, self._kit.method, old.camera, image, fit, rest), time_s)
+        self._wait_s = _RECHECK_S
 
     def resume(self, time_s: float, elapsed_s: float) -> None:
         """Go on after a loss, from where `HeadModel.try_at` found the face again."""
         self.seen_s = self._checked_s = time_s
-        self._objections, self._bridge = 0, None
+        self._objections, self._bridge, self._wait_s = 0, None, _RECHECK_S
         self.head.learn(elapsed_s)
         self.head.halt()
 
@@ -169,7 +170,7 @@ class Track:
     def _begin(self, head: HeadModel, time_s: float) -> None:
         self.head = head
         self.estimator = estimator_for(self._kit.method.tracker, self._kit.mesh, head)
-        self.seen_s = self._begun_s = self._checked_s = time_s
+        self.seen_s = self._whole_s = self._begun_s = self._checked_s = time_s
         self._first_turn = head.turn()
         self._objections, self._checked_match = 0, 0.0
         self._bridge = None
@@ -180,6 +181,11 @@ class Track:
             left, right = head.surface.rest[:, mesh.eye_corners].mean(2).T
             self._scale = given_mm / float(np.linalg.norm(left - right))
 
+    def _lose(self, time_s: float, was_changing: bool = True) -> bool:
+        was_moving = self.head.speed_mm_per_s() > _STEADY_MM_PER_S
+        self._was_restless = was_changing or was_moving or time_s - self._begun_s < _SETTLING_S
+        return False
+
     def _check(self, image: Pixels, time_s: float, better_view: bool) -> bool:
         """Ask the landmark network. False if the face is gone."""
         head, mesh = self.head, self._kit.mesh
@@ -188,9 +194,17 @@ class Track:
         verdict = examine(head, mesh, self._kit.face_landmarker, image)
         self._objections = 0 if verdict.agrees else self._objections + 1
         overruled = self._objections > (_MOST_OBJECTIONS if head.match > _GOOD_MATCH else 0)
+        if not verdict.agrees:
+            self._wait_s = _RECHECK_S
         if verdict.landmarks is None:
-            return not overruled
-        if overruled or better_view or head.match < _BAD_MATCH:
+            return not overruled and head.turn() > _NETWORK_FAILS_RAD
+        if min(head.part_matches) < COVERED_MATCH:
+            # The network only guesses at a covered part, and a new model would be of the cover.
+            # But if the model never fitted there for long, the cover is what it began with.
+            if self._whole_s - self._begun_s > _PROVEN_S or time_s - self._whole_s < _PROVEN_S:
+                return True
+            better_view = True
+        if overruled or better_view:
             self.restart(image, verdict.landmarks, time_s, refit=better_view)
             if head.match > _GOOD_MATCH:
                 self._bridge = head.state - self.head.state

@@ -29,7 +29,9 @@ _SHORTEST_STEP_S = 1e-3  # for frames that share a timestamp
 _REMEMBER_S = 3.0  # a lost face that is found again within this time keeps its number
 # It must then match its model nearly as well as it used to: other people reach up to 0.8.
 _SAME_PERSON_SHARE, _SAME_PERSON_MATCH = 0.85, 0.7
-_USABLE_MATCH = 0.5
+_SAME_PART_MATCH = 0.94  # or, if it is still half hidden, match in one part as no other face does
+_USABLE_MATCH = 0.55
+_EAGER_S = 1.0  # the search for a lost face is at full pace for this long
 _SAME_PLACE_MM = 40.0
 
 
@@ -90,9 +92,11 @@ class Tracker:
             self._lost += [track for track in before if track not in self._tracks]
             if self._scene.has_cut():
                 self._lost = []
-            self._take_up(self._search.sweep(image, thorough=False), image, elapsed_s, len(before))
+            looks = self._search.sweep(image, time_s, thorough=False)
+            self._take_up(looks, image, elapsed_s, len(before))
         elif len(self._tracks) < self._most_faces:
-            looks = self._search.glance(image, time_s, bool(self._tracks))
+            just_lost = any(time_s - track.seen_s < _EAGER_S for track in self._lost)
+            looks = self._search.glance(image, time_s, just_lost or not self._tracks)
             self._take_up(looks, image, elapsed_s, self._most_faces)
         faces = [track.measure(image, elapsed_s) for track in self._tracks]
         return self._namer.name(self._tracks, faces, image, self._time_s) if self._namer else faces
@@ -169,7 +173,8 @@ class Tracker:
             track.head.try_at(image, state)
         best = max(candidates, key=lambda track: track.head.match)
         same_person = max(_SAME_PERSON_SHARE * best.head.usual_match, _SAME_PERSON_MATCH)
-        if best.head.match >= (_USABLE_MATCH if continued else same_person):
+        surely_seen = continued or max(best.head.part_matches) > _SAME_PART_MATCH
+        if best.head.match >= (_USABLE_MATCH if surely_seen else same_person):
             best.resume(self._time_s, elapsed_s)
         elif continued:
             best.restart(image, landmarks, self._time_s)

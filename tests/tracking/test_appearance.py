@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mien.tracking.appearance import Appearance, learn, outlier_weight
+from mien.tracking.contrast import Texture, normalise
+from mien.tracking.lid_patch import COLUMNS, MARGIN, OPENING, ROWS, draw_lid, lift_lid
+from mien.tracking.registration import back_substitute, eliminate
+
+SEEDS = st.integers(0, 2**32 - 1)
+
+
+def pixels(*values):
+    return np.array(values, np.float32)
+
+
+def test_the_start_is_a_plain_average_and_then_the_past_fades():
+    model = Appearance.from_texture(pixels(1), variance=100)
+    for value in (2, 6):
+        learn(model, pixels(value), pixels(1), 0.25, 0.25, 0.0)
+    assert model.mean[0] == pytest.approx(3)
+    learn(model, pixels(3), pixels(1), 0.25, 0.25, 0.0)
+    variance = model.variance[0]
+    learn(model, pixels(7), pixels(1), 0.25, 0.25, 0.0)
+    assert model.mean[0] == pytest.approx(0.75 * 3 + 0.25 * 7)
+    assert model.variance[0] == pytest.approx(0.75 * variance + 0.25 * 16)
+
+
+def test_outliers_and_unseen_pixels_count_less():
+    assert [outlier_weight(sigmas**2) for sigmas in (0.0, 3.0, 12.0)] == [1, 1, 0.25]
+    model = Appearance(pixels(0, 0, 0), pixels(1, 1, 1), pixels(100, 100, 100))
+    learn(model, pixels(3, 300, 3), pixels(1, 1, 0), 0.1, 0.1, 0.0)
+    assert model.mean == pytest.approx([0.3, 0.3, 0])
+
+
+@given(SEEDS, st.integers(1, 22), st.integers(0, 22))
+def test_elimination_solves_and_leaves_the_schur_complement(seed, count, split):
+    rng, split = np.random.default_rng(seed), min(split, count)
+    rows, right = rng.normal(size=(count, 40)), rng.normal(size=count)
+    matrix = rows @ rows.T
+    system = np.column_stack([np.triu(matrix), right])
+    eliminate(system, 0, split)
+    complement = np.linalg.inv(np.linalg.inv(matrix)[split:, split:])
+    assert system[split:, split:-1] == pytest.approx(np.triu(complement))
+    eliminate(system, split, count)
+    assert back_substitute(system) == pytest.approx(np.linalg.solve(matrix, right))
+
+
+@given(SEEDS, st.integers(8, 40), st.integers(8, 40), st.floats(0.5, 1))
+def test_detail_hardly_depends_on_the_light(seed, width, height, light):
+    mask = np.pad(np.ones((height - 4, width - 4), np.float32), 2).ravel()
+    grey = np.random.default_rng(seed).uniform(60, 250, len(mask)) * mask
+    bright, dim = Texture.blank(width, mask), Texture.blank(width, mask)
+    for texture, gain in ((bright, 1), (dim, light)):
+        texture.grey[:] = grey * gain
+        normalise(texture)
+        assert texture.level + texture.contrast * texture.detail == pytest.approx(
+            texture.grey, abs=0.01
+        )
+    assert dim.detail == pytest.approx(bright.detail, abs=0.05)
+
+
+@given(SEEDS, st.floats(-2, 3))
+def test_the_lid_covers_the_eye_down_to_its_margin_and_no_further(seed, closure):
+    lid, eyeball = np.zeros((2, ROWS * COLUMNS), np.float32)
+    eyeball += np.random.default_rng(seed).uniform(10, 11, len(eyeball)).astype(np.float32)
+    drawing = np.empty((2, len(lid)), np.float32)
+    draw_lid(lid, eyeball, closure, drawing)
+    rows, margin = np.arange(len(lid)) // COLUMNS, MARGIN + closure * OPENING
+    assert (drawing[0, rows <= margin] < 1).all()
+    assert (drawing[0, rows >= margin + 1] > 9).all()
+    texture, seen = np.empty_like(drawing)
+    lift_lid(drawing[0], closure, texture, seen)
+    assert not seen[(rows > MARGIN) & (rows <= margin)].any()

@@ -34,6 +34,7 @@ _UNCHANGED_MATCH = 0.95
 _DOUBT_S, _UNSURE_MODEL_S, _LONG_CLOSURE_S, _MOST_PATIENCE_S = 0.08, 0.25, 0.6, 2.0
 _SAME_GAP = 0.2  # the network's gap is this unsteady
 _NARROWER_MM = 1.0
+_SHUT_PX_PER_MM = 0.55  # with less, the network calls open eyes shut, and only a blink can tell
 _FREE_MM = 1e3
 
 
@@ -92,6 +93,7 @@ class Eye:
                 closure, match, grey = 0.0, 1.0, sighting.grey
         if (
             match < (_LEAST_MATCH if in_full_sight else _SURE_MATCH)
+            or not (self._is_open_model or head.camera.focal_y > _SHUT_PX_PER_MM * head.state[5])
             or grey < _DARK_GLASSES * head.grey
             or (closure > _MOVED and surround_match < _CLEAR_MATCH)
         ):

@@ -37,7 +37,7 @@ _USUAL_MATCH_S, _FIRST_USUAL_MATCH = 0.3, 0.9
 _LEARN_FROM_MATCH, _LEARN_FULLY_MATCH = 0.5, 0.75
 _HELD, _LOOSE = 1e-3, 3.0  # how free the pose is to leave its prediction, where 1 is usual
 _LONG_STEP_S = 0.1
-_MIDDLE_MM = 40.0
+_MIDDLE_MM = 55.0
 # The parts whose match is known by itself: left, right, top and bottom in head axes.
 _PARTS_MM = {
     "face": (-200, 200, -200, 200),

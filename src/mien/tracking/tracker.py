@@ -10,7 +10,7 @@ import numpy as np
 from mien.arrays import Doubles, Floats, Pixels
 from mien.errors import InputError
 from mien.face import Face
-from mien.mesh.camera import Camera
+from mien.mesh.camera import Camera, rotation_matrix
 from mien.mesh.candide import read_candide
 from mien.mesh.fitting import Fit, fit_landmarks
 from mien.mesh.wireframe import shipped_wireframe
@@ -32,7 +32,7 @@ _SAME_PERSON_SHARE, _SAME_PERSON_MATCH = 0.85, 0.7
 _SAME_PART_MATCH = 0.94  # or, if it is still half hidden, match in one part as no other face does
 _USABLE_MATCH = 0.55
 _EAGER_S = 1.0  # the search for a lost face is at full pace for this long
-_SAME_PLACE_MM = 40.0
+_MIDDLE_MM, _FACE_RADIUS_MM = 30.0, 55.0  # the middle of a face lies this far below the eyes
 
 
 class Tracker:
@@ -190,6 +190,9 @@ class Tracker:
 
 
 def _are_in_one_place(one: Doubles, other: Doubles) -> bool:
-    """Whether two states put the eyes on one spot of the picture."""
-    angle = math.dist(one[3:5] / one[5], other[3:5] / other[5])
-    return bool(angle * max(one[5], other[5]) < _SAME_PLACE_MM)
+    """Whether the nearer of two faces would hide the middle of the other."""
+    first, second = (
+        (q[3:6] + _MIDDLE_MM * rotation_matrix(q)[:, 1]).tolist() for q in (one, other)
+    )
+    angle = math.hypot(*(first[axis] / first[2] - second[axis] / second[2] for axis in (0, 1)))
+    return bool(angle * min(first[2], second[2]) < _FACE_RADIUS_MM)

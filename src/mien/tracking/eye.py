@@ -28,11 +28,13 @@ _LEAST_MATCH, _SURE_MATCH = 0.5, 0.8
 # its surroundings are as they should be.
 _UNTOUCHED_MATCH, _LOWERED_ALLOWANCE = 0.75, 0.2
 _PARTLY_OUT_OF_SIGHT, _OUT_OF_SIGHT = 0.7, 1.2
-_WIDER_THAN_MODEL, _MOVED, _CLOSED = -0.25, 0.15, 0.55  # closures
+_WIDER_THAN_MODEL, _MOVED, _LOWERED, _CLOSED = -0.25, 0.15, 0.22, 0.55  # closures
 _UNCHANGED_MATCH = 0.95
 # The network is asked when a doubt has lasted this long; then less and less often.
 _DOUBT_S, _UNSURE_MODEL_S, _LONG_CLOSURE_S, _MOST_PATIENCE_S = 0.08, 0.25, 0.6, 2.0
+_PROVEN_S, _LASTING_S = 0.5, 1.3
 _SAME_GAP = 0.2  # the network's gap is this unsteady
+_SURELY_OPEN_GAP = 0.9  # of the relaxed one: only this overrules a lid that is just lowered
 _NARROWER_MM = 1.0
 _SHUT_PX_PER_MM = 0.55  # with less, the network calls open eyes shut, and only a blink can tell
 _FREE_MM = 1e3
@@ -64,7 +66,7 @@ class Eye:
         self._pose = head.state if self._placed_by_head else head.state.copy()
         self._lid, self._sighting = None, None
         self._is_open_model, self._model_gap_mm, self._closure = False, 0.0, 0.0
-        self._doubt_s, self._patience_s = math.inf, _DOUBT_S
+        self._doubt_s, self._patience_s, self._served_s = math.inf, _DOUBT_S, 0.0
 
     def measure(
         self, image: Pixels, head: HeadModel, surround_match: float, elapsed_s: float
@@ -133,11 +135,13 @@ class Eye:
             changed = match < _UNCHANGED_MATCH or abs(closure) > _MOVED
             wait_s = _DOUBT_S / 2 if changed else max(self._patience_s, _UNSURE_MODEL_S)
         elif match < _LEAST_MATCH or closure < _WIDER_THAN_MODEL:
-            wait_s = self._patience_s
-        elif closure > _CLOSED:
-            wait_s = max(self._patience_s, _LONG_CLOSURE_S)
+            # A model that has served well is not given up for a glance upward.
+            proven = self._served_s > _PROVEN_S and match >= _LEAST_MATCH
+            wait_s = max(self._patience_s, _LASTING_S if proven else 0)
+        elif closure > _LOWERED:
+            wait_s = max(self._patience_s, _LONG_CLOSURE_S if closure > _CLOSED else _LASTING_S)
         else:
-            self._doubt_s = 0.0
+            self._doubt_s, self._served_s = 0.0, self._served_s + elapsed_s
             if self._patience_s > _DOUBT_S:
                 self._patience_s -= elapsed_s * _DOUBT_S / _UNSURE_MODEL_S
             return False
@@ -153,7 +157,12 @@ class Eye:
         if not sighting.is_eye:
             return False
         if self._is_open_model:
-            if sighting.openness < 1 or sighting.gap_mm < (1 - _SAME_GAP) * self._relaxed.mm:
+            plausible = _LOWERED < closure <= _CLOSED and match > _LEAST_MATCH
+            least_mm = (_SURELY_OPEN_GAP if plausible else 1 - _SAME_GAP) * self._relaxed.mm
+            if sighting.openness < 1 or sighting.gap_mm < least_mm:
+                return False
+            # A look to the side makes a poor model, so it is taken only as a last resort.
+            if not sighting.looks_ahead and self._patience_s < _MOST_PATIENCE_S:
                 return False
         elif before and closure > _MOVED and match > _SURE_MATCH:
             # Only an open eye can close, however narrow it looked.
@@ -163,6 +172,7 @@ class Eye:
                 return False
         self._sighting, self._lid = sighting, Lid.from_patch(sighting.points, sighting.patch)
         self._set_gap(sighting.gap_mm, sighting.openness)
+        self._served_s = 0.0
         return True
 
     def _set_gap(self, gap_mm: float, openness: float) -> None:

@@ -33,6 +33,7 @@ class Sighting(NamedTuple):
     points: Floats
     patch: Floats
     grey: float
+    looks_ahead: bool
     gap_mm: float
     openness: float
     """0 if the eye is shut, 1 if it is open, between if that is unclear."""
@@ -63,27 +64,26 @@ def sight_eye(
 
     points = patch_points(upper, lower)
     patch, grey = take_patch(window, window_axes, points, np.zeros(2))
-    rows = patch.reshape(ROWS, COLUMNS)
-    iris = _iris_contrast(rows[MARGIN + 2 : MARGIN + OPENING - 1].sum(0) / (OPENING - 3))
+    iris, looks_ahead = _find_iris(patch)
     evidence_mm = gap_mm + _IRIS_MM * min(iris, _PLAIN_IRIS)
     openness = min(max((evidence_mm - _SHUT_MM) / (_OPEN_MM - _SHUT_MM), 0.0), 1.0)
     is_eye = (
-        iris > _LEAST_IRIS if gap_mm > _SURELY_APART_MM else _lash_contrast(rows) > _LEAST_LASHES
+        iris > _LEAST_IRIS if gap_mm > _SURELY_APART_MM else _lash_contrast(patch) > _LEAST_LASHES
     )
-    return Sighting(points, patch, grey, gap_mm, openness, is_eye)
+    return Sighting(points, patch, grey, looks_ahead, gap_mm, openness, is_eye)
 
 
-def _iris_contrast(across: Floats) -> float:
-    """How much darker the darkest stretch is than the brightest pixel on either side of it."""
-    values = across.tolist()
+def _find_iris(patch: Floats) -> tuple[float, bool]:
+    """How much darker than its sides the darkest stretch is, and if it is clear of the corners."""
+    opening = patch.reshape(ROWS, COLUMNS)[MARGIN + 2 : MARGIN + OPENING - 1]
+    across: list[float] = (opening.sum(0) / len(opening)).tolist()
     starts = range(2, COLUMNS - _IRIS_COLUMNS - 1)
-    dark, start = min((sum(values[i : i + _IRIS_COLUMNS]), i) for i in starts)
-    return float(
-        (max(values[:start]) + max(values[start + _IRIS_COLUMNS :])) / 2 - dark / _IRIS_COLUMNS
-    )
+    dark, start = min((sum(across[i : i + _IRIS_COLUMNS]), i) for i in starts)
+    sides = (max(across[:start]) + max(across[start + _IRIS_COLUMNS :])) / 2
+    return sides - dark / _IRIS_COLUMNS, starts[0] < start < starts[-1]
 
 
-def _lash_contrast(rows: Floats) -> float:
+def _lash_contrast(patch: Floats) -> float:
     """How much darker the darkest row is than the skin above it: the line of a shut eye."""
-    levels = rows.sum(1) / COLUMNS
+    levels = patch.reshape(ROWS, COLUMNS).sum(1) / COLUMNS
     return float((np.maximum.accumulate(levels) - levels).max())

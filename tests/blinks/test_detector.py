@@ -161,3 +161,21 @@ def test_any_curve_gives_sound_events(pieces):
 def test_bad_curves_are_refused(time_s, lid, cause):
     with pytest.raises(mien.InputError, match=cause):
         mien.find_events(time_s, lid)
+
+
+def test_a_blink_under_way_counts_only_at_the_start_of_the_recording():
+    lid = curve(TIME_S, (-0.1,), (2,))
+    first, _ = mien.find_events(TIME_S, lid)
+    assert (first.kind, first.onset_s, first.left.closing_s) == ("blink", 0, None)
+    assert len(mien.find_events(TIME_S + 5, lid)) == 1
+
+
+def test_a_false_start_belongs_to_the_blink_that_follows():
+    hesitant = curve(TIME_S, (1, 0.5, 0.05, 0.03, 0.05), (1.13,), (2, 0.5), (2.6,))
+    assert kinds(mien.find_events(TIME_S, hesitant)) == ["blink", "partial", "blink"]
+
+
+def test_one_unseen_frame_does_not_lose_a_blink():
+    lid = curve(TIME_S, BLINK)
+    lid[38] = math.nan
+    assert kinds(mien.find_events(TIME_S, lid)) == ["blink"]

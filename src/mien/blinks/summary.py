@@ -129,8 +129,9 @@ class _EyeTally:
             return
         self._closures += 1
         self._incomplete += not part.complete
-        self._duration.add(part.duration_s)
-        self._half.add(part.half_duration_s)
+        if part.closing_s is not None and part.reopening_s is not None:
+            self._duration.add(part.duration_s)
+            self._half.add(part.half_duration_s)
         self._amplitude.add(part.amplitude)
         self._interval.add(part.interval_s)
 

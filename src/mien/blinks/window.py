@@ -12,6 +12,7 @@ from mien.blinks.events import EyeEvent, Kind, Thresholds
 SWING_SHARE = 0.8  # of the least amplitude: candidates are found a little below it
 MIN_HALF_S = 0.025  # no lid is this fast: anything briefer is a glitch
 MIN_LONE_HALF_S = 0.05  # so one odd frame of one eye at 30 fps is no event
+MIN_REST_S = 0.12  # at half height: closures this near each other are one movement
 PARTNER_SHARE = 0.25  # a much briefer closure of the other eye is an event of its own
 WEAK_PARTNER_FACTOR = 1.5  # a palsied lid stays down about as long; a lowered gaze, far longer
 LONE_PARTIAL_FACTOR = 1.5  # noise rarely moves both lids at once, so one alone must move further
@@ -44,6 +45,7 @@ class Window:
             for closure in find_closures(self._time_s, lid, swing)
             if closure.amplitude >= self._thresholds.min_amplitude
         ]
+        waiting = [found for found in waiting if not self._is_false_start(*found, waiting)]
         waiting.sort(key=lambda found: self._prominence(found[1]))
         while waiting:
             eye, closure = waiting.pop()
@@ -67,13 +69,23 @@ class Window:
         else:
             kind = "blink" if closes else "partial"
         # What hides an eye or ends a shot can look like a lid on its way down, but not for long.
-        if len(closure.flanks) < 2 and kind != "long":
+        # Only at the very start of a recording can neither have happened.
+        under_way = kind == "blink" and lead.partner and closure.reopening and own.onset_s == 0
+        if len(closure.flanks) < 2 and kind != "long" and not under_way:
             return None
         alone = other is None or other.amplitude < limits.wink_other
         slight = not closes and own.amplitude < LONE_PARTIAL_FACTOR * limits.min_amplitude
         if alone and (slight or closure.width_s("half_s") < MIN_LONE_HALF_S):
             return None
         return (kind, other, own) if lead.eye else (kind, own, other)
+
+    def _is_false_start(self, eye: int, closure: Closure, all_: list[tuple[int, Closure]]) -> bool:
+        """Whether a lid went part of the way, and then shut without coming to rest between."""
+        closed, end_s = self._thresholds.closed, closure.span_s("half_s")[1]
+        return closure.peak < closed and any(
+            e == eye and c.peak >= closed and 0 <= c.span_s("half_s")[0] - end_s < MIN_REST_S
+            for e, c in all_
+        )
 
     def _can_lead(self, closure: Closure) -> bool:
         limits, half_s = self._thresholds, closure.width_s("half_s")

@@ -48,7 +48,7 @@ def textures(people: People, names: list[str], pictures: int) -> list[tuple[str,
 
 def trials(recogniser: Recogniser, seen: list[tuple[str, Texture | None]]) -> list[Trial]:
     probe = recogniser.learnt.identities.probe
-    return [(name, texture and probe(*describe(texture))) for name, texture in seen]
+    return [(name, texture and probe(describe(texture))) for name, texture in seen]
 
 
 def report(label: str, recogniser: Recogniser, tried: list[Trial], solver=DEFAULT_SOLVER) -> None:
@@ -85,7 +85,7 @@ def by_size(people: People, names: list[str]) -> None:
         recogniser = learn(people, chosen, pictures)
         probe = recogniser.learnt.identities.probe
         rest = ((n, f) for n, own in described.items() for f in own[pictures * (n in chosen) :])
-        tried = [(name, features and probe(*features)) for name, features in rest]
+        tried = [(name, features and probe(features)) for name, features in rest]
         report(f"lfw, {len(chosen)} people from {pictures}", recogniser, tried)
 
 

@@ -25,6 +25,15 @@ def test_expressions_have_the_users_names(known):
     assert known.identify(photo(BO, 9)).expression is None
 
 
+def test_a_left_wink_is_not_a_right_one(tmp_path):
+    gallery = Gallery(tmp_path / "winks.mien")
+    for lid in ("lid_left", "lid_right"):
+        gallery.add("Ada", photos(ADA, 2, **{lid: 1}), lid)
+    for take in range(5, 9):
+        for lid in ("lid_left", "lid_right"):
+            assert gallery.identify(photo(ADA, take, **{lid: 1})).expression == lid
+
+
 def test_one_photo_of_one_person_is_enough_and_names_nobody_else(tmp_path):
     gallery = Gallery(tmp_path / "one.mien")
     gallery.add("Ada", photos(ADA, 1))
@@ -65,7 +74,7 @@ def test_leaving_a_covered_part_out_keeps_another_face_from_counting(known, part
     grey[part.pixels()] = known.portrait(photo(CY)).look().texture.grey[part.pixels()]
     covered = Texture(grey, texture.visibility)
     probes = [describe(seen) for seen in (covered, covered.without([part]))]
-    naive, partial = (recogniser.learnt.identities.probe(*probe) for probe in probes)
+    naive, partial = (recogniser.learnt.identities.probe(probe) for probe in probes)
     assert recogniser.people[recogniser.candidate(partial, Solver.NEAREST).number] == "Bo"
     cy = recogniser.people.index("Cy")
     assert recogniser.margin(partial, cy)[0] < recogniser.margin(naive, cy)[0] - 0.05

@@ -16,6 +16,7 @@ from mien.recognition.texture import Texture
 MOST_DIMENSIONS = 140  # the size of the paper's EF10x10
 LIGHTING_RANK = 5
 _MOST_ENTRIES = 10  # the lighter ones are noise
+_SHARPNESS = 4  # Eq. 12's weights peak so mildly that shut eyes would come out half open
 
 
 class InferredFace(NamedTuple):
@@ -56,7 +57,8 @@ class AugmentedEigenface(NamedTuple):
     def infer(self, texture: Texture, weights: Doubles) -> InferredFace:
         """The face that a weight for each entry stands for, adjusted to the light of `texture`."""
         heaviest = np.argsort(-weights)[:_MOST_ENTRIES].tolist()
-        shares = np.maximum(weights[heaviest], 1e-9).astype(np.float32)
+        shares = np.maximum(weights[heaviest], 0).astype(np.float32)
+        shares **= _SHARPNESS
         shares /= shares.sum()
         entries, eigenface = self.entries.select(heaviest), self.eigenface
         s, brightness = self._project(*intensities_of(texture))

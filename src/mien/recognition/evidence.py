@@ -20,7 +20,7 @@ def completed_features(features: Floats, seen: Mask) -> Floats:
 
 
 def features_of(texture: Texture) -> Floats:
-    return completed_features(*describe(texture))
+    return completed_features(*describe(texture)[:2])
 
 
 def intensities_of(texture: Texture) -> tuple[Floats, Mask]:

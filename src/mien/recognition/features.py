@@ -6,6 +6,7 @@ is seen: a head that turns, or a hand over one eye, then leaves no gap.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -29,6 +30,16 @@ _TURNS = np.arange(DIRECTIONS)
 _MIRRORED = np.concatenate(
     [(DIRECTIONS // 2 - _TURNS) % DIRECTIONS, DIRECTIONS + -_TURNS % DIRECTIONS]
 )
+
+
+class Description(NamedTuple):
+    """What is read from a texture."""
+
+    features: Floats
+    """Cell after cell, from brow to chin."""
+    seen: Mask
+    asymmetry: Floats
+    """The Gabor energies less their mirror image: what tells a left wink from a right one."""
 
 
 def _windows(size: int, count: int, blur_px: float) -> tuple[Floats, Floats]:
@@ -109,18 +120,21 @@ def face_cells() -> Mask:
     return _pool(face_mask())[:, : COLUMNS // 2] > 0.5
 
 
-def describe(texture: Texture) -> tuple[Floats, Mask]:
-    """The features, cell after cell from brow to chin, and whether each was seen."""
+def describe(texture: Texture) -> Description:
     log = np.log(texture.grey + np.float32(_DARK))
     channels = np.concatenate([_edge_histograms(log), _gabor_energies(log)])
     channels = np.sqrt(channels)
     channels[DIRECTIONS:] *= _GABOR_WEIGHT
     visibility = _pool(texture.visibility) + np.float32(1e-3)
-    channels *= visibility
-    half, cells = np.s_[..., : COLUMNS // 2], face_cells()
-    seen = (visibility + visibility[:, ::-1])[half][cells]
-    merged = (channels + channels[_MIRRORED, :, ::-1])[half][:, cells] / seen
-    return merged.T.ravel(), np.repeat(seen > _LEAST_VISIBILITY, len(channels))
+    cells = face_cells()
+    half = np.s_[..., : COLUMNS // 2]
+    own, mirrored = channels[half][:, cells], channels[_MIRRORED, :, ::-1][half][:, cells]
+    own_seen, mirrored_seen = visibility[half][cells], visibility[:, ::-1][half][cells]
+    seen = own_seen + mirrored_seen
+    merged = (own * own_seen + mirrored * mirrored_seen) / seen
+    asymmetry = (own - mirrored)[DIRECTIONS:] * np.minimum(own_seen, mirrored_seen)
+    flags = np.repeat(seen > _LEAST_VISIBILITY, len(channels))
+    return Description(merged.T.ravel(), flags, asymmetry.ravel())
 
 
 @cache

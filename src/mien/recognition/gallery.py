@@ -131,13 +131,12 @@ class Gallery:
         recogniser = self.recogniser()
         with one_thread():
             look = portrait.look()
-            features, seen = describe(look.texture)
-            probe = recogniser.learnt.identities.probe(features, seen)
+            probe = recogniser.learnt.identities.probe(describe(look.texture))
             candidate = recogniser.candidate(probe, Solver(solver))
             best = recogniser.people[candidate.number]
-            if candidate.margin < 0 or seen.mean() < LEAST_SEEN:
+            if candidate.margin < 0 or probe.seen < LEAST_SEEN:
                 return Match(None, best, candidate.score)
-            expression, _ = recogniser.expression(candidate.number, probe.features, look.actions)
+            expression, _ = recogniser.expression(candidate.number, probe, look.actions)
         return Match(best, best, candidate.score, expression)
 
     def duplicates(self) -> list[tuple[str, str]]:

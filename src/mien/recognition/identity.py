@@ -13,7 +13,7 @@ from mien.arrays import Doubles, Floats, Indices, Mask
 from mien.recognition.background import BACKGROUND_PEOPLE, background
 from mien.recognition.discriminant import Discriminant, thinned
 from mien.recognition.evidence import completed_features
-from mien.recognition.features import sub_images
+from mien.recognition.features import Description, sub_images
 from mien.recognition.lighting import LightingSubspaces
 from mien.recognition.weights import weigh
 from mien.settings import Solver
@@ -50,6 +50,9 @@ class Probe(NamedTuple):
 
     features: Floats
     """Whole: those that were hidden have been inferred."""
+    asymmetry: Floats
+    seen: float
+    """The share of the features."""
     whole: Floats
     """s, (m,)"""
     parts: tuple[tuple[Floats, float], ...]
@@ -102,16 +105,18 @@ class Identities(NamedTuple):
             _safe_scores(pictures) + _UNSEEN_RISK * (1 - np.array(seen)),
         )
 
-    def probe(self, features: Floats, seen: Mask) -> Probe:
+    def probe(self, description: Description) -> Probe:
+        features, seen, asymmetry = description
+
         def project(visible: Mask) -> tuple[Floats, Floats]:
             completed = completed_features(features, visible)
             return completed, unit(self.space.project(completed))
 
         parts = [] if seen.mean() > 1 - _LEAST_PART_SEEN / 2 else list(sub_images())
         parts = [seen & part for part in parts if seen[part].mean() > _LEAST_PART_SEEN]
-        return Probe(
-            *project(seen), tuple((project(part)[1], float(part.mean())) for part in parts)
-        )
+        completed, whole = project(seen)
+        by_part = tuple((project(part)[1], float(part.mean())) for part in parts)
+        return Probe(completed, asymmetry, float(seen.mean()), whole, by_part)
 
     def weights(self, probe: Probe, solver: Solver) -> Doubles:
         """A weight for each entry. Sub-images get weights of their own (section 3.1)."""

@@ -67,8 +67,8 @@ class Learnt(NamedTuple):
 
 
 def _digest(look: Look) -> tuple[Floats, float, Floats, Doubles]:
-    features, seen = describe(look.texture)
-    vector = expression_vector(completed_features(features, seen), look.actions)
+    features, seen, asymmetry = describe(look.texture)
+    vector = expression_vector(completed_features(features, seen), asymmetry, look.actions)
     return vector, seen.mean(), intensities_of(look.texture)[0], np.append(look.actions, look.shape)
 
 
@@ -109,14 +109,12 @@ class Recogniser:
         """Whether there is any choice. With one entry, nothing tells it from another face."""
         return len(self.entries[self.entries_of(person)]) > 1
 
-    def expression(
-        self, person: int, features: Floats, actions: Doubles
-    ) -> tuple[str | None, Doubles]:
+    def expression(self, person: int, probe: Probe, actions: Doubles) -> tuple[str | None, Doubles]:
         """The name of a known person's expression, and a weight for each entry of the gallery."""
         own, weights = self.entries_of(person), np.zeros(len(self.entries))
         if not self.has_expressions(person):
             weights[own] = 1
             return None, weights
-        vector = expression_vector(features, actions)
+        vector = expression_vector(probe.features, probe.asymmetry, actions)
         weights[own] = self.learnt.expressions.weights(vector, own)
         return self.entries[int(weights.argmax())].expression or None, weights

@@ -9,7 +9,7 @@ from mien.arrays import Floats, Pixels
 from mien.mesh.camera import POSE, rotation_matrix
 from mien.mesh.fitting import STATE, fit_landmarks
 from mien.mesh.wireframe import NO_LANDMARK, Wireframe
-from mien.networks.landmarks import FaceLandmarker
+from mien.networks.landmarks import FaceLandmarker, Landmarks
 from mien.tracking.head import HeadModel
 from mien.tracking.head_kernels import COVERED_MATCH
 
@@ -29,17 +29,24 @@ class Verdict(NamedTuple):
     agrees: bool
 
 
+def landmarks_at(
+    points: Floats, mesh: Wireframe, landmarker: FaceLandmarker, image: Pixels
+) -> Landmarks:
+    """What the network sees where the mesh lies, at `points` (2+, vertices)."""
+    left, right = points[:2, mesh.eye_corners[:, 0]].T
+    marked = points[:, mesh.landmarks != NO_LANDMARK]
+    return landmarker.locate(image, landmarker.square_around(marked.T, left - right))
+
+
 def examine(head: HeadModel, mesh: Wireframe, landmarker: FaceLandmarker, image: Pixels) -> Verdict:
     """Compare the model with what the network sees in its place."""
     points = head.points()[:2]
-    left, right = points[:, mesh.eye_corners[:, 0]].T
-    marked = mesh.landmarks != NO_LANDMARK
-    square = landmarker.square_around(points.T[marked], left - right)
-    landmarks, presence = landmarker.locate(image, square)
+    landmarks, presence = landmarks_at(points, mesh, landmarker, image)
     if presence < LEAST_PRESENCE:
         return Verdict(None, False)
 
     state, camera = head.state, head.camera
+    marked = mesh.landmarks != NO_LANDMARK
     offsets = (landmarks[mesh.landmarks, :2] - points.T)[marked] / camera[:2]
     if math.sqrt((offsets**2).sum() / len(offsets)) * state[5] < _CLOSE_MM:
         return Verdict(landmarks, True)

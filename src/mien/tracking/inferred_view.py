@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from mien.arrays import Pixels
@@ -23,6 +24,7 @@ def draw_inferred(face: InferredFace) -> InferredView:
     actions, shape = np.split(face.units, [len(ACTIONS)])
     vertices = mesh.vertices(shape, actions)
     grey = face.texture.clip(0, 255).astype(np.uint8)
+    grey = np.where(grey, grey, cv2.dilate(grey, np.ones((3, 3), np.uint8)))  # no black rim
     layer = np.dstack([grey, grey, grey, np.full_like(grey, 255)])
 
     def seen_from(yaw: float) -> Pixels:

@@ -20,6 +20,7 @@ from mien.recognition.gallery import Gallery
 from mien.recognition.identity import Probe
 from mien.recognition.recogniser import Recogniser, one_thread
 from mien.recognition.texture import Part, Texture, sample_texture
+from mien.tracking.checking import landmarks_at
 from mien.tracking.head import HeadModel
 from mien.tracking.inferred_view import draw_inferred
 from mien.tracking.track import Kit, Track
@@ -40,7 +41,6 @@ _MOST_EXPRESSION_TURN_DEG = 50.0
 class _Sight(NamedTuple):
     texture: Texture
     probe: Probe
-    seen: float
     actions: Doubles
 
 
@@ -145,14 +145,14 @@ class TrackName:
     ) -> None:
         recogniser, decision = self._recogniser, self._decision
         was_named = decision.person is not None
-        texture, probe, seen, actions = self._sight(head, face, image)
-        usable = is_usable(math.degrees(head.turn()), seen)
+        texture, probe, actions = self._sight(head, face, image)
+        usable = is_usable(math.degrees(head.turn()), probe.seen)
         if decision.person is not None:
             _, margin = recogniser.margin(probe, decision.person)
             if jumped:
                 decision.confirm_at_once(margin)
             elif usable:
-                decision.confirm(margin, seen, min(elapsed_s, _BUSY_WAIT_S))
+                decision.confirm(margin, probe.seen, min(elapsed_s, _BUSY_WAIT_S))
             self._eager_until_s = self._looked_s + _EAGER_S
         elif usable:
             candidate = recogniser.candidate(probe, self._kit.method.solver)
@@ -164,8 +164,8 @@ class TrackName:
         if decision.person is None:
             return
         if not was_named and recogniser.has_expressions(decision.person):
-            texture, probe, _, actions = self._sight(head, face, image)
-        expression, weights = recogniser.expression(decision.person, probe.features, actions)
+            texture, probe, actions = self._sight(head, face, image)
+        expression, weights = recogniser.expression(decision.person, probe, actions)
         readable = (
             face.jaw_open is not None and math.degrees(head.turn()) <= _MOST_EXPRESSION_TURN_DEG
         )
@@ -173,22 +173,18 @@ class TrackName:
         self._weighed, self._inferred = (texture, weights), None
 
     def _sight(self, head: HeadModel, face: Face, image: Pixels) -> _Sight:
-        mesh, points, actions = shipped_wireframe(), head.points(), head.state[POSE:STATE]
-        person = self._decision.person
+        kit, person = self._kit, self._decision.person
+        points, actions = head.points(), head.state[POSE:STATE]
         # The head model's six actions cannot puff cheeks or pucker lips. To tell expressions
-        # apart, the mesh is fitted afresh, as it was on the enrolled pictures.
-        if self._kit.mesh is not mesh or (
-            person is not None and self._recogniser.has_expressions(person)
-        ):
-            landmarker = self._kit.face_landmarker
-            left, right = points[:2, self._kit.mesh.eye_corners[:, 0]].T
-            landmarks = landmarker.locate(image, landmarker.square_around(points.T, left - right))
-            state, _, points = fit_landmarks(mesh, head.camera, landmarks.points)
+        # apart, the shipped mesh is fitted afresh, as it was on the enrolled pictures.
+        expressive = person is not None and self._recogniser.has_expressions(person)
+        if expressive or kit.mesh is not shipped_wireframe():
+            landmarks, _ = landmarks_at(points, kit.mesh, kit.face_landmarker, image)
+            state, _, points = fit_landmarks(shipped_wireframe(), head.camera, landmarks)
             actions = state[POSE:]
         texture = sample_texture(image, points).without(_covered_parts(face))
-        features, seen = describe(texture)
-        probe = self._recogniser.learnt.identities.probe(features, seen)
-        return _Sight(texture, probe, float(seen.mean()), actions)
+        probe = self._recogniser.learnt.identities.probe(describe(texture))
+        return _Sight(texture, probe, actions)
 
 
 def _covered_parts(face: Face) -> list[Part]:

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from mien.arrays import Doubles, Floats, Pixels
+from mien.arrays import Doubles, Floats, Pixels, require_image
 from mien.errors import InputError
 from mien.face import Face
 from mien.mesh.camera import Camera, rotation_matrix
@@ -16,7 +16,7 @@ from mien.mesh.fitting import Fit, fit_landmarks
 from mien.mesh.wireframe import shipped_wireframe
 from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
 from mien.networks.network import Square
-from mien.settings import MAX_FACES, MAX_SIDE_PX, Method, Optics, require_within
+from mien.settings import MAX_FACES, Method, Optics, require_within
 from mien.tracking.checking import LEAST_PRESENCE
 from mien.tracking.head import HeadModel, head_layout
 from mien.tracking.scene import Scene
@@ -107,9 +107,7 @@ class Tracker:
 
     def _admit(self, image: Pixels, time_s: float) -> float:
         """Check a frame, and return the time since the one before."""
-        if not isinstance(image, np.ndarray) or image.dtype != np.uint8:
-            found = getattr(image, "dtype", type(image).__name__)
-            raise InputError(f"the image must be a NumPy array of uint8, not {found}")
+        require_image(image)
         if not isinstance(time_s, int | float | np.number) or not math.isfinite(time_s):
             raise InputError(f"the time must be a finite number of seconds, not {time_s!r}")
         if time_s < self._time_s:
@@ -120,12 +118,7 @@ class Tracker:
         return min(max(elapsed_s, _SHORTEST_STEP_S), _REMEMBER_S)
 
     def _change_shape(self, shape: tuple[int, ...]) -> None:
-        if len(shape) < 2 or shape[2:] not in ((), (3,)) or 0 in shape:
-            raise InputError(
-                f"the image must be (height, width) or (height, width, 3), not {shape}"
-            )
         height, width = shape[:2]
-        require_within("the image's longer side in pixels", max(height, width), 1, MAX_SIDE_PX)
         if shape[:2] != self._shape[:2]:
             self._camera = Camera.for_picture(width, height, self._optics)
             self._tracks, self._lost = [], []

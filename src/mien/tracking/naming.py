@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mien.arrays import Doubles, Floats, Pixels
+from mien.arrays import Doubles, Pixels
 from mien.face import Face
 from mien.mesh.camera import POSE
 from mien.mesh.fitting import STATE, fit_landmarks
@@ -23,25 +23,19 @@ from mien.recognition.texture import Part, Texture, sample_texture
 from mien.tracking.checking import landmarks_at
 from mien.tracking.head import HeadModel
 from mien.tracking.inferred_view import draw_inferred
+from mien.tracking.look_schedule import BUSY_WAIT_S, CALM_WAIT_S, LookSchedule
 from mien.tracking.track import Kit, Track
 from mien.tracking.view import TrackView
 
-# The waits between looks: while a name is near; while the face changes or is in doubt; otherwise.
-_EAGER_WAIT_S, _BUSY_WAIT_S, _CALM_WAIT_S = 0.025, 0.12, 0.45
-_EAGER_S = 1.0  # for so long after a face appears, or after an effective frame
-# Two people's textures in the head model correlate by up to 0.8. So a fall below this from one
-# frame to the next may be a cut, unless the frame before was about as unsteady: that is noise.
-_JUMP, _SUDDEN_SHARE = 0.87, 0.95
-# The expression may be new when, since the last look, the fall in that correlation plus half the
-# movement of actions and lids comes to this.
-_CHANGE = 0.085
 _MOST_EXPRESSION_TURN_DEG = 50.0
+_RIVAL_SHARE = 0.7  # an expression is unclear if another has this much of its weight
 
 
 class _Sight(NamedTuple):
     texture: Texture
     probe: Probe
     actions: Doubles
+    covered: Sequence[Part]
 
 
 class Namer:
@@ -57,14 +51,13 @@ class Namer:
         self, tracks: Sequence[Track], faces: Sequence[Face], image: Pixels, time_s: float
     ) -> list[Face]:
         """The tracks' faces with names. A track that was missing from a frame starts afresh."""
-        self._names = {
-            track: self._names.get(track) or TrackName(self._recogniser, self._kit, time_s)
-            for track in tracks
-        }
-        return [
-            self._names[track].update(track, face, image, time_s)
-            for track, face in zip(tracks, faces, strict=True)
-        ]
+        before, self._names, named = self._names, {}, []
+        for track, face in zip(tracks, faces, strict=True):
+            name = self._names[track] = before.get(track) or TrackName(
+                self._recogniser, self._kit, LookSchedule(track.head, face, time_s)
+            )
+            named.append(name.update(track, face, image, time_s))
+        return named
 
     def view(self, track: Track) -> TrackView:
         """The track's view, with the inferred face if it has a name."""
@@ -73,36 +66,32 @@ class Namer:
 
 
 class TrackName:
-    """Decides when to look at one face, and keeps what the looks said."""
+    """Looks at one face now and then, and keeps what the looks said."""
 
-    def __init__(self, recogniser: Recogniser, kit: Kit, time_s: float) -> None:
-        self._recogniser, self._kit = recogniser, kit
+    def __init__(self, recogniser: Recogniser, kit: Kit, schedule: LookSchedule) -> None:
+        self._recogniser, self._kit, self._schedule = recogniser, kit, schedule
         self._decision = Decision()
         self._expression: str | None = None
         self._weighed: tuple[Texture, Doubles] | None = None
         self._inferred: InferredFace | None = None
-        self._eager_until_s, self._looked_s = time_s + _EAGER_S, -math.inf
-        self._last_detail: Floats | None = None
         self._taken_up: tuple[HeadModel, int] | None = None
-        self._steadiness = 1.0
-        self._looked_detail: Floats = np.zeros(0, np.float32)
-        self._looked_movement: list[float] = []
 
     def update(self, track: Track, face: Face, image: Pixels, time_s: float) -> Face:
-        head = track.head
-        detail = head.texture.detail * head.memory.seen
-        detail /= math.sqrt(detail @ detail + 1e-9)
-        movement = [face.lid_left or 0.0, face.lid_right or 0.0, *head.state[POSE:STATE].tolist()]
-        jumped = self._has_jumped(detail) and self._decision.person is not None
-        if jumped or self._is_due(detail, movement, time_s):
-            elapsed_s = min(time_s - self._looked_s, _CALM_WAIT_S)
-            self._looked_s, self._looked_detail, self._looked_movement = time_s, detail, movement
+        schedule, decision = self._schedule, self._decision
+        schedule.see(track.head, face, time_s)
+        if decision.person is None:
+            due = schedule.is_due_unnamed()
+        else:
+            expressive = self._recogniser.has_expressions(decision.person)
+            due = schedule.is_due_named(decision.is_in_doubt, expressive)
+        if due:
             with one_thread():
-                self._look(head, face, image, elapsed_s, jumped)
-        if (person := self._decision.person) is None:
+                self._look(track.head, _covered_parts(face), image)
+            schedule.note_look()
+        if (person := decision.person) is None:
             return face
-        if self._taken_up != (head, person) and (inferred := self.inferred()):
-            self._taken_up = head, person
+        if self._taken_up != (track.head, person) and (inferred := self.inferred()):
+            self._taken_up = track.head, person
             self._hand_over(inferred, track)
         return face._replace(person=self._recogniser.people[person], expression=self._expression)
 
@@ -120,71 +109,68 @@ class TrackName:
         if (mesh := self._kit.mesh) is shipped_wireframe():
             track.head.take_up_depth(mesh.vertices(inferred.units[len(ACTIONS) :])[2])
 
-    def _has_jumped(self, detail: Floats) -> bool:
-        before = self._steadiness
-        if self._last_detail is not None:
-            self._steadiness = float(detail @ self._last_detail)
-        self._last_detail = detail
-        return self._steadiness < min(_JUMP, _SUDDEN_SHARE * before)
-
-    def _is_due(self, detail: Floats, movement: Sequence[float], time_s: float) -> bool:
-        waited_s, person = time_s - self._looked_s, self._decision.person
-        if waited_s >= _CALM_WAIT_S:
-            return True
-        if person is None:
-            return waited_s >= _EAGER_WAIT_S and time_s <= self._eager_until_s
-        if waited_s < _BUSY_WAIT_S or self._decision.is_in_doubt:
-            return waited_s >= _BUSY_WAIT_S
-        change = 1 - float(detail @ self._looked_detail)
-        if not self._recogniser.has_expressions(person):
-            return 1 - change < _JUMP
-        return change + math.dist(movement, self._looked_movement) / 2 > _CHANGE
-
-    def _look(
-        self, head: HeadModel, face: Face, image: Pixels, elapsed_s: float, jumped: bool
-    ) -> None:
-        recogniser, decision = self._recogniser, self._decision
-        was_named = decision.person is not None
-        texture, probe, actions = self._sight(head, face, image)
-        usable = is_usable(math.degrees(head.turn()), probe.seen)
-        if decision.person is not None:
-            _, margin = recogniser.margin(probe, decision.person)
-            if jumped:
-                decision.confirm_at_once(margin)
-            elif usable:
-                decision.confirm(margin, probe.seen, min(elapsed_s, _BUSY_WAIT_S))
-            self._eager_until_s = self._looked_s + _EAGER_S
-        elif usable:
-            candidate = recogniser.candidate(probe, self._kit.method.solver)
-            correlation = recogniser.learnt.augmented.correlation(texture)
-            quality = decision.classify(candidate.margin, correlation)
-            decision.vote(candidate.number, quality, elapsed_s)
-            if quality is Quality.EFFECTIVE:
-                self._eager_until_s = self._looked_s + _EAGER_S
-        if decision.person is None:
+    def _look(self, head: HeadModel, covered: Sequence[Part], image: Pixels) -> None:
+        decision, was_named = self._decision, self._decision.person is not None
+        sight = self._sight(head, covered, image, afresh=self._kit.mesh is not shipped_wireframe())
+        turn_deg = math.degrees(head.turn())
+        usable = is_usable(turn_deg, sight.probe.seen)
+        if not was_named and usable:
+            self._vote(sight)
+        if (person := decision.person) is None:
             return
-        if not was_named and recogniser.has_expressions(decision.person):
-            texture, probe, actions = self._sight(head, face, image)
-        expression, weights = recogniser.expression(decision.person, probe, actions)
-        readable = (
-            face.jaw_open is not None and math.degrees(head.turn()) <= _MOST_EXPRESSION_TURN_DEG
-        )
+        sight, margin, expression, weights = self._read(person, sight, head, image)
+        if was_named and self._schedule.jumped:
+            decision.confirm_at_once(margin)
+        elif was_named and usable:
+            decision.confirm(margin, sight.probe.seen, min(self._schedule.waited_s, BUSY_WAIT_S))
+        self._schedule.be_eager()
+        readable = Part.MOUTH not in sight.covered and turn_deg <= _MOST_EXPRESSION_TURN_DEG
         self._expression = expression if readable else None
-        self._weighed, self._inferred = (texture, weights), None
+        self._weighed, self._inferred = (sight.texture, weights), None
 
-    def _sight(self, head: HeadModel, face: Face, image: Pixels) -> _Sight:
-        kit, person = self._kit, self._decision.person
-        points, actions = head.points(), head.state[POSE:STATE]
-        # The head model's six actions cannot puff cheeks or pucker lips. To tell expressions
-        # apart, the shipped mesh is fitted afresh, as it was on the enrolled pictures.
-        expressive = person is not None and self._recogniser.has_expressions(person)
-        if expressive or kit.mesh is not shipped_wireframe():
-            landmarks, _ = landmarks_at(points, kit.mesh, kit.face_landmarker, image)
+    def _vote(self, sight: _Sight) -> None:
+        candidate = self._recogniser.candidate(sight.probe, self._kit.method.solver)
+        correlation = self._recogniser.learnt.augmented.correlation(sight.texture)
+        quality = self._decision.classify(candidate.margin, correlation)
+        self._decision.vote(candidate.number, quality, min(self._schedule.waited_s, CALM_WAIT_S))
+        if quality is Quality.EFFECTIVE:
+            self._schedule.be_eager()
+
+    def _read(
+        self, person: int, sight: _Sight, head: HeadModel, image: Pixels
+    ) -> tuple[_Sight, float, str | None, Doubles]:
+        """The sight to go by, the person's margin in it, their expression and its weights.
+
+        The head model's six actions cannot puff cheeks or pucker lips, and a grimace can pass for
+        a cover. So in doubt the mesh is fitted afresh, as it was on the enrolled pictures.
+        """
+        recogniser = self._recogniser
+        _, margin = recogniser.margin(sight.probe, person)
+        expression, weights = recogniser.expression(person, sight.probe, sight.actions)
+        unclear = np.count_nonzero(weights > _RIVAL_SHARE * weights.max()) > 1
+        if recogniser.has_expressions(person) and (unclear or margin < 0 or sight.covered):
+            fresh = self._sight(head, (), image, afresh=True)
+            _, fresh_margin = recogniser.margin(fresh.probe, person)
+            if not sight.covered or fresh_margin > margin:
+                return (
+                    fresh,
+                    fresh_margin,
+                    *recogniser.expression(person, fresh.probe, fresh.actions),
+                )
+        return sight, margin, expression, weights
+
+    def _sight(
+        self, head: HeadModel, covered: Sequence[Part], image: Pixels, afresh: bool
+    ) -> _Sight:
+        """The face under the head model's mesh, or under the shipped mesh fitted `afresh`."""
+        points, actions = head.points(), head.rest_actions + head.state[POSE:STATE]
+        if afresh:
+            landmarks, _ = landmarks_at(points, self._kit.mesh, self._kit.face_landmarker, image)
             state, _, points = fit_landmarks(shipped_wireframe(), head.camera, landmarks)
             actions = state[POSE:]
-        texture = sample_texture(image, points).without(_covered_parts(face))
+        texture = sample_texture(image, points).without(covered)
         probe = self._recogniser.learnt.identities.probe(describe(texture))
-        return _Sight(texture, probe, actions)
+        return _Sight(texture, probe, actions, covered)
 
 
 def _covered_parts(face: Face) -> list[Part]:

@@ -1,0 +1,90 @@
+"""Labelled clips as arrays, and the errors that the accuracy benchmarks share.
+
+A table is a dict of columns with a value for each frame, and NaN where there is none.
+"""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+import mien
+from mien.mesh.camera import rotation_matrix
+
+ANGLES = ("pitch_deg", "yaw_deg", "roll_deg")
+LIDS = ("lid_left", "lid_right")
+FACING_DEG = 30  # beyond this yaw the far eye may rightly be empty
+EMPTY_LID_ERROR = 0.5
+
+
+def clips_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.suffix != ".csv")
+
+
+def rows_of(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def labels_of(clip: Path, frames: int) -> dict[str, np.ndarray]:
+    rows = [row for row in rows_of(clip.with_suffix(".csv")) if int(row["frame"]) < frames]
+    table = {name: np.full(frames, np.nan) for name in rows[0]}
+    for name, column in table.items():
+        column[[int(row["frame"]) for row in rows]] = [float(row[name] or "nan") for row in rows]
+    return table
+
+
+def table_of(frames) -> dict[str, np.ndarray]:
+    """The first face of each `mien.Frame`."""
+    names = mien.Face._fields[:-2]
+    rows = [[f.time_s, *(f.faces[0][:-2] if f.faces else [None] * len(names))] for f in frames]
+    return dict(zip(("time_s", *names), np.array(rows, float).T, strict=True))
+
+
+def tracked(folder: Path, method: mien.Method | None = None) -> dict[Path, dict[str, np.ndarray]]:
+    return {clip: table_of(mien.track(clip, method=method)) for clip in clips_in(folder)}
+
+
+def with_labels(tables):
+    """(clip, measured, labels) for each clip."""
+    return [(clip, table, labels_of(clip, len(table["time_s"]))) for clip, table in tables.items()]
+
+
+def stack(table, *names) -> np.ndarray:
+    return np.column_stack([table[name] for name in names])
+
+
+def pose_error_deg(measured, truth) -> np.ndarray:
+    """(frames, 3), after the one constant turn of the head's own axes that fits best."""
+    ours, true = (
+        np.array([rotation_matrix(q) for q in np.radians(stack(t, *ANGLES))], float)
+        for t in (measured, truth)
+    )
+    u, _, vt = np.linalg.svd(np.nanmean(ours.transpose(0, 2, 1) @ true, axis=0))
+    r = ours @ u @ vt
+    angles = [
+        np.arctan2(-r[:, 1, 2], r[:, 2, 2]),
+        np.arcsin(r[:, 0, 2]),
+        np.arctan2(-r[:, 0, 1], r[:, 0, 0]),
+    ]
+    return np.degrees(angles).T - stack(truth, *ANGLES)
+
+
+def lid_error(measured, truth) -> np.ndarray:
+    """(frames, 2); NaN while the head is turned away."""
+    error = np.nan_to_num(abs(stack(measured, *LIDS) - stack(truth, *LIDS)), nan=EMPTY_LID_ERROR)
+    return np.where(abs(truth["yaw_deg"][:, None]) <= FACING_DEG, error, np.nan)
+
+
+def blink_spans(labels) -> list[tuple[int, int]]:
+    """The first and last frame of each labelled blink."""
+    numbers = labels["blink_id"]
+    return [tuple(np.flatnonzero(numbers == n)[[0, -1]]) for n in np.unique(numbers[numbers >= 0])]
+
+
+def kicks(column: np.ndarray, labels) -> list[float]:
+    """For each blink, how far a column strays from the line between the frames around it."""
+    stretches = [
+        column[a - 1 : b + 2] for a, b in blink_spans(labels) if a > 0 and b < len(column) - 1
+    ]
+    return [abs(part - np.linspace(part[0], part[-1], len(part))).max() for part in stretches]

@@ -1,0 +1,86 @@
+"""MediaPipe Face Mesh, in an environment of its own, since it pins NumPy 1.
+
+The other benchmarks call `run`, which starts this file in that environment.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from itertools import islice
+from pathlib import Path
+
+import av
+import numpy as np
+
+ENVIRONMENT = ("uv", "run", "--quiet", "--no-project", "--isolated", "--python", "3.11")
+PACKAGES = ("--with", "mediapipe==0.10.21", "--with", "av")
+MOST_FRAMES, MOST_BYTES = 600, 2e9
+
+
+def run(job: str, *arguments) -> list:
+    """The result of one of the functions at the end of this file."""
+    words = [*ENVIRONMENT, *PACKAGES, "python", __file__, job, json.dumps(arguments, default=str)]
+    done = subprocess.run(words, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"MediaPipe failed: {done.stderr[-500:]}")
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def frame_times_ms(make_update, clips) -> list[tuple[list[float], float]]:
+    """For each (clip, faces): every frame's time on one core, and the mean number of faces found.
+
+    Frames are decoded to RGB beforehand. The first clip is also run once to warm up.
+    """
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    results = []
+    for path, faces in (clips[0], *clips):
+        with av.open(path) as container:
+            video = container.streams.video[0]
+            count = int(min(MOST_FRAMES, MOST_BYTES / (3 * video.width * video.height)))
+            decoded = islice(container.decode(video), count)
+            frames = [frame.to_ndarray(format="rgb24").copy() for frame in decoded]
+            fps = float(video.guessed_rate)
+        update, times_ms, found = make_update(faces), [], 0
+        time.sleep(0.3)  # MediaPipe goes on loading in the background
+        for index, image in enumerate(frames):
+            began = time.perf_counter()
+            seen = update(image, index / fps)
+            times_ms.append(1000 * (time.perf_counter() - began))
+            found += len(seen or ())
+        results.append((times_ms, found / len(frames)))
+    os.sched_setaffinity(0, cores)
+    return results[1:]
+
+
+def _face_mesh(faces: int, iris: bool):
+    import mediapipe
+
+    mesh = mediapipe.solutions.face_mesh.FaceMesh(max_num_faces=faces, refine_landmarks=iris)
+    return lambda image, _: mesh.process(image).multi_face_landmarks
+
+
+def times(clips):
+    """Its fastest mode, without the iris."""
+    return frame_times_ms(lambda faces: _face_mesh(faces, iris=False), clips)
+
+
+def landmarks(clips, folder):
+    """Its most accurate mode. Saves (frames, 468, 3) in pixels for each clip, NaN where lost."""
+    for clip in map(Path, clips):
+        update, rows = _face_mesh(1, iris=True), []
+        with av.open(clip) as container:
+            for frame in container.decode(video=0):
+                found = update(frame.to_ndarray(format="rgb24"), 0)
+                points = (
+                    [(p.x, p.y, p.z) for p in found[0].landmark] if found else [[np.nan] * 3] * 468
+                )
+                rows.append(np.multiply(points[:468], [frame.width, frame.height, frame.width]))
+        np.save(Path(folder, clip.stem), np.float32(rows) - np.float32([0.5, 0.5, 0]))
+
+
+if __name__ == "__main__":
+    job = {"times": times, "landmarks": landmarks}[sys.argv[1]]
+    print(json.dumps(job(*json.loads(sys.argv[2]))))

@@ -1,0 +1,94 @@
+"""`Tracker.update` beside MediaPipe Face Mesh in its fastest mode, on one core, in one run.
+
+Usage: uv run benchmarks/speed.py DATA
+DATA holds `wild/` and `awkward/no_face.mp4`. Linux only, since it pins itself to a core.
+"""
+
+import argparse
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import peer
+from datasets import clips_in
+
+import mien
+from mien.media.writer import VideoWriter
+from mien.synthesis import Pose, Studio, blink
+
+PASSES = 3
+SIZES = ((176, 144), (640, 480), (1920, 1080), (3840, 2160))
+
+
+def film(folder: Path, width: int, height: int, faces: int) -> tuple[Path, int]:
+    """Five seconds of swaying, blinking faces in rows of four."""
+    z_mm = 500 if faces == 1 else 1000
+
+    def script(t):
+        sway = Pose(yaw_deg=20 * math.sin(2 * t), z_mm=z_mm).with_lids(blink(t % 2, 1))
+        places = (
+            [(0, 0)]
+            if faces == 1
+            else [(x, y) for y in (-170, 110) for x in (-330, -110, 110, 330)]
+        )
+        return [sway._replace(x_mm=x + 20 * math.sin(t), y_mm=y) for x, y in places[:faces]]
+
+    path = folder / f"{width}x{height}, {faces} synthetic.mp4"
+    with VideoWriter(path, 30) as writer:
+        for shot in Studio(width, height).film(script, 5):
+            writer.write(shot.image, shot.time_s)
+    return path, faces
+
+
+def compare(clips) -> tuple[list[float], list[np.ndarray]]:
+    """Print a row for each clip. The sides alternate, and each keeps its best pass."""
+    ours, theirs = [], []
+    for _ in range(PASSES):
+        ours.append(peer.frame_times_ms(lambda faces: mien.Tracker(faces).update, clips))
+        theirs.append(peer.run("times", clips))
+    ratios, our_times = [], []
+    for index, (path, _) in enumerate(clips):
+        (own, own_found), (other, other_found) = (
+            min((one_pass[index] for one_pass in side), key=lambda result: sum(result[0]))
+            for side in (ours, theirs)
+        )
+        ratios.append(sum(other) / sum(own))
+        our_times.append(np.array([own, other]))
+        print(
+            f"{path.stem:28} mien {np.mean(own):.3f} ms ({own_found:.2f} faces)   "
+            f"MediaPipe {np.mean(other):.3f} ms ({other_found:.2f})   {ratios[-1]:.1f} times"
+        )
+    return ratios, our_times
+
+
+def main(data: Path, scratch: Path) -> None:
+    ratios, times = compare([(clip, 1) for clip in clips_in(data / "wild")])
+    print(f"geometric mean {np.exp(np.log(ratios).mean()):.1f}, least {min(ratios):.1f}")
+    for name, times_ms in zip(("mien", "MediaPipe"), np.hstack(times), strict=True):
+        median, slow = np.percentile(times_ms, [50, 99])
+        slowest = times_ms[times_ms >= slow].mean()
+        print(
+            f"{name}: median {median:.2f} ms, 99th percentile {slow:.2f}, mean beyond {slowest:.2f}"
+        )
+
+    sizes = [film(scratch, *size, 1) for size in SIZES]
+    crowds = [film(scratch, 1280, 720, faces) for faces in (1, 4, 8)]
+    compare([(data / "awkward/no_face.mp4", 1), *sizes, *crowds])
+
+    empty_cache = os.environ | {"NUMBA_CACHE_DIR": str(scratch / "kernels")}
+    began = time.perf_counter()
+    words = ["-m", "mien", "track", sizes[0][0], "-o", scratch]
+    subprocess.run([sys.executable, *words], env=empty_cache, check=True, capture_output=True)
+    print(f"the first run ever, which compiles: {time.perf_counter() - began:.0f} s")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    with tempfile.TemporaryDirectory() as folder:
+        main(parser.parse_args().data, Path(folder))

@@ -1,7 +1,8 @@
 """Who a face is most like (Chugan et al., Eq. 2-12), and whether that match is safe.
 
 Weights sum to 1, so they always pick someone. What keeps a stranger unnamed is the score: the
-cosine between a face and the chosen person, in a space that the background shares with the gallery.
+cosine between a face and the chosen person, in a space that the background shares with the gallery,
+less the mean cosine with everyone else.
 """
 
 from collections.abc import Iterator, Sequence
@@ -32,15 +33,15 @@ _COMMON = 15.0  # see `Discriminant.fit`: about the length of one person's white
 _SAFE_SCORES = (
     # people, with few pictures, with many
     (1, 0.68, 0.82),
-    (2, 0.64, 0.77),
-    (4, 0.58, 0.72),
-    (7, 0.52, 0.64),
-    (30, 0.49, 0.57),
-    (80, 0.44, 0.52),
+    (2, 0.60, 0.69),
+    (4, 0.55, 0.63),
+    (7, 0.47, 0.57),
+    (30, 0.46, 0.54),
+    (80, 0.43, 0.50),
 )
 _FEW_PICTURES, _MANY_PICTURES = 5, 16  # counted as if each were taken on another day
 _UNSEEN_RISK = 0.2  # added in proportion to what was never seen: tight crops are more alike
-_DUPLICATE_SHARE = 0.65  # of the safe score: whole people are compared, not single pictures
+_DUPLICATE_SHARE = 0.7  # of the safe score: whole people are compared, not single pictures
 _LEAST_PART_SEEN = 0.25
 _ROWS_AT_ONCE = 512
 
@@ -117,6 +118,12 @@ class Identities(NamedTuple):
         completed, whole = project(seen)
         by_part = tuple((project(part)[1], float(part.mean())) for part in parts)
         return Probe(completed, asymmetry, float(seen.mean()), whole, by_part)
+
+    def scores(self, s: Floats) -> Floats:
+        """The likeness of s (..., m) to each person, less its likeness to the others on average."""
+        cosines = s @ self.directions.T
+        others = cosines.sum(-1, keepdims=True) - cosines
+        return np.asarray(cosines - others / len(self.directions), np.float32)
 
     def weights(self, probe: Probe, solver: Solver) -> Doubles:
         """A weight for each entry. Sub-images get weights of their own (section 3.1)."""

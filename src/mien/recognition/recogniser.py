@@ -97,7 +97,7 @@ class Recogniser:
     def margin(self, probe: Probe, person: int) -> tuple[float, float]:
         """A person's score, and by how much it is safe."""
         identities = self.learnt.identities
-        scores = identities.directions @ probe.whole
+        scores = identities.scores(probe.whole)
         score, scores[person] = float(scores[person]), -1
         needed = max(identities.safe_scores[person], scores.max() + _LEAST_LEAD)
         return score, score - float(needed)

@@ -29,7 +29,7 @@ _LEAST_MATCH, _SURE_MATCH = 0.5, 0.8
 _UNTOUCHED_MATCH, _LOWERED_ALLOWANCE = 0.75, 0.2
 _PARTLY_OUT_OF_SIGHT, _OUT_OF_SIGHT = 0.7, 1.2
 _WIDER_THAN_MODEL, _MOVED, _LOWERED, _CLOSED = -0.25, 0.15, 0.22, 0.55  # closures
-_UNCHANGED_MATCH = 0.95
+_FITTING_MATCH, _UNCHANGED_MATCH = 0.9, 0.95
 # The network is asked when a doubt has lasted this long; then less and less often.
 _DOUBT_S, _UNSURE_MODEL_S, _LONG_CLOSURE_S, _MOST_PATIENCE_S = 0.08, 0.25, 0.6, 2.0
 _PROVEN_S, _LASTING_S = 0.5, 1.3
@@ -133,12 +133,16 @@ class Eye:
         if self._lid is not None and not self._is_open_model:
             # The model is of an eye that may be shut, so any change may be its opening.
             changed = match < _UNCHANGED_MATCH or abs(closure) > _MOVED
-            wait_s = _DOUBT_S / 2 if changed else max(self._patience_s, _UNSURE_MODEL_S)
+            wait_s = (
+                min(self._patience_s / 4, _UNSURE_MODEL_S)
+                if changed
+                else max(self._patience_s, _UNSURE_MODEL_S)
+            )
         elif match < _LEAST_MATCH or closure < _WIDER_THAN_MODEL:
             # A model that has served well is not given up for a glance upward.
             proven = self._served_s > _PROVEN_S and match >= _LEAST_MATCH
             wait_s = max(self._patience_s, _LASTING_S if proven else 0)
-        elif closure > _LOWERED:
+        elif closure > _CLOSED or (closure > _LOWERED and match < _FITTING_MATCH):
             wait_s = max(self._patience_s, _LONG_CLOSURE_S if closure > _CLOSED else _LASTING_S)
         else:
             self._doubt_s, self._served_s = 0.0, self._served_s + elapsed_s

@@ -27,12 +27,12 @@ from mien.tracking.view import ModelView, view_of_model
 from mien.tracking.window import Window, cut_window
 
 _RIM_MM = 5.0
-_MARGIN_MM = 14.0  # room around the predicted face, for motion that was not predicted
+_MARGIN_MM = 10.0  # room around the predicted face, for motion that was not predicted
 _PIXELS_PER_TEXEL = 0.8  # the picture is shrunk until its pixels approach the texture's
 # Views err together, so the standard depth counts for this many of them.
 _DEPTH_PRIOR_VIEWS = 7.0
 # A match that falls by this share, compared with the frames before, starts a wider search.
-_SUDDEN_FALL = 0.12
+_SUDDEN_FALL, _SUDDEN_PART_FALL = 0.12, 0.04
 _USUAL_MATCH_S, _FIRST_USUAL_MATCH = 0.3, 0.9
 _LEARN_FROM_MATCH, _LEARN_FULLY_MATCH = 0.5, 0.75
 _HELD, _LOOSE = 1e-3, 3.0  # how free the pose is to leave its prediction, where 1 is usual
@@ -122,7 +122,9 @@ class HeadModel:
             predicted[:POSE] = pose[:POSE]
         self._found = predicted.copy()
         match = self._register(window, self._found, elapsed_s, 1.0 if pose is None else _HELD)
-        if match < self.usual_match * (1 - _SUDDEN_FALL) and pose is None:
+        fell = match < self.usual_match * (1 - _SUDDEN_FALL) and pose is None
+        # If one part fits as well as before, the others changed, and the head is not astray.
+        if fell and self.memory.scores[1:-1].max() < max(self.part_matches) - _SUDDEN_PART_FALL:
             other = predicted.copy()
             self._register(window, other, elapsed_s, _LOOSE, smoothed=True)
             if self._register(window, other, elapsed_s, _LOOSE) > match:

@@ -7,9 +7,10 @@ from mien.arrays import Pixels
 from mien.networks.detector import Detector
 from mien.networks.network import Square
 
-# Pauses after a look with the near detector: while a face is missed, and while there is just room
-# for more. The far detector costs three times as much, and so does the pause after it.
-_EAGER_PAUSE_S, _ROOM_PAUSE_S, _FAR_COST = 0.04, 0.2, 3
+# Pauses after a look with the near detector: for a face that was just lost, while there is none,
+# and while there is room for more.
+EAGER_PAUSE_S, EMPTY_PAUSE_S, ROOM_PAUSE_S = 0.03, 0.07, 0.2
+_FAR_COST = 3  # the far detector takes so many times as long, and so does the pause after it
 # The far detector misses faces under a twentieth of what it is shown, so it is also shown tiles.
 _TILE_SHARE, _LEAST_TILE_PX = 0.4, 240
 
@@ -37,9 +38,8 @@ class FaceSearch:
         for tile in (None, *(self._tiles if thorough else ())):
             yield [found.square for found in self._far.detect(image, tile)]
 
-    def glance(self, image: Pixels, time_s: float, eager: bool) -> Iterator[list[Square]]:
+    def glance(self, image: Pixels, time_s: float, pause_s: float) -> Iterator[list[Square]]:
         """Take the next look if it is due. The first frame gets a thorough sweep."""
-        pause_s = _EAGER_PAUSE_S if eager else _ROOM_PAUSE_S
         if self._due_s is None:
             yield from self.sweep(image, time_s, thorough=True)
         elif time_s >= self._due_s:

@@ -18,12 +18,9 @@ from mien.tracking.head import HeadModel
 from mien.tracking.head_kernels import COVERED_MATCH
 from mien.tracking.scene import Scene
 from mien.tracking.view import TrackView
+from mien.tracking.vigil import GOOD_MATCH, Remedy, Vigil
 
-# The network checks every so often. After an alarm it checks at once, and then at intervals that
-# double, because a model soon learns whatever has come over the face and matches well again.
-_CHECK_S, _RECHECK_S, _LEAST_WAIT_S = 3.0, 0.3, 0.1
-_ALARMING_FALL, _GOOD_MATCH, _BAD_MATCH = 0.22, 0.7, 0.45
-_MOST_OBJECTIONS = 2  # in a row, against a model that matches well
+_BAD_MATCH, _DOUBTFUL_MATCH = 0.45, 0.6
 # Two people's textures correlate by up to 0.8. So a match that drops to these shares within a
 # frame, on the whole and in its best part, may be another face.
 _BROKEN_SHARE, _BROKEN_PART_SHARE = 0.85, 0.91
@@ -32,11 +29,7 @@ _SLIGHT_SHARE = 0.94  # after a smaller drop it is not worth asking whether ther
 # there is a face within reach a moment later, it is the same.
 _STEADY_MATCH, _STEADY_MM_PER_S, _SETTLING_S = 0.88, 150.0, 0.2
 _MOMENT_S, _REACH_MM, _REACH_DEPTH_SHARE = 0.5, 70.0, 0.25
-# A model begun on a turned head is begun again when a view this much more frontal comes.
-_BETTER_VIEW_RAD = math.radians(20)
-_NETWORK_FAILS_RAD = math.radians(40)  # turned further, a face may be there that it does not see
-_PROVEN_S = 0.5
-_BRIDGE_S = 0.4  # the time over which the step from such a restart is let in
+_BRIDGE_S = 0.4  # the time over which the step from a restart is let in
 
 
 @dataclass(frozen=True)
@@ -60,8 +53,8 @@ class Track:
         self.seen_s = time_s
         """When the face was last followed."""
         self._bridge: Doubles | None = None
+        self._vigil: Vigil
         self._scale, self._was_restless = 1.0, False
-        self._objections, self._checked_match, self._wait_s = 0, 0.0, _CHECK_S
         self._begin(head, time_s)
 
     def follow(self, image: Pixels, scene: Scene, time_s: float, elapsed_s: float) -> bool:
@@ -71,26 +64,19 @@ class Track:
         head.look_ahead(image, elapsed_s)
         head.find(elapsed_s, self.estimator.pose(elapsed_s))
         if head.match < _SLIGHT_SHARE * match:
-            everywhere = max(head.part_matches) < _BROKEN_PART_SHARE * best_part
-            if (head.match < _BROKEN_SHARE * match and everywhere) or scene.has_cut():
-                return self._lose(time_s, was_changing=match < _STEADY_MATCH)
+            was_steady = match > _STEADY_MATCH
+            broken = (
+                head.match < _BROKEN_SHARE * match
+                and max(head.part_matches) < _BROKEN_PART_SHARE * best_part
+                and (was_steady or head.match < _DOUBTFUL_MATCH)
+            )
+            if broken or scene.has_cut():
+                return self._lose(time_s, was_steady)
         if head.match < _BAD_MATCH:
             return self._lose(time_s)
         head.learn(elapsed_s)
-
-        if min(head.part_matches) > COVERED_MATCH:
-            self._whole_s = time_s
-        self._checked_match = max(self._checked_match, head.usual_match)
-        gain = self._first_turn - head.turn() if self._first_turn > _BETTER_VIEW_RAD else 0
-        better_view = gain > _BETTER_VIEW_RAD
-        if head.match < self._checked_match - _ALARMING_FALL:
-            wait_s = _LEAST_WAIT_S
-        else:
-            wait_s = _RECHECK_S if better_view else self._wait_s
-        if time_s - self._checked_s >= wait_s:
-            self._wait_s = min(max(2 * wait_s, _RECHECK_S), _CHECK_S)
-            if not self._check(image, time_s, better_view):
-                return self._lose(time_s)
+        if self._vigil.is_due(time_s) and not self._check(image, time_s):
+            return self._lose(time_s)
         self.seen_s = time_s
         return True
 
@@ -111,12 +97,12 @@ class Track:
         shape, rest = (None, None) if refit else (old.shape, old.rest_actions)
         fit = fit_landmarks(mesh, old.camera, landmarks, shape)
         self._begin(HeadModel(mesh, self._kit.method, old.camera, image, fit, rest), time_s)
-        self._wait_s = _RECHECK_S
+        self._vigil.suspect(time_s)
 
     def resume(self, time_s: float, elapsed_s: float) -> None:
         """Go on after a loss, from where `HeadModel.try_at` found the face again."""
-        self.seen_s = self._checked_s = time_s
-        self._objections, self._bridge, self._wait_s = 0, None, _RECHECK_S
+        self.seen_s, self._bridge = time_s, None
+        self._vigil.suspect(time_s)
         self.head.learn(elapsed_s)
         self.head.halt()
 
@@ -130,7 +116,7 @@ class Track:
 
         state = head.state
         if self._bridge is not None:
-            remaining = 1 - (self.seen_s - self._begun_s) / _BRIDGE_S
+            remaining = 1 - (self.seen_s - self._vigil.begun_s) / _BRIDGE_S
             state = state + max(remaining, 0) * self._bridge
             self._bridge = self._bridge if remaining > 0 else None
         pitch, yaw, roll, _, _, _, jaw, lip_raise, stretch, smile, up, down = state[:STATE].tolist()
@@ -170,10 +156,7 @@ class Track:
     def _begin(self, head: HeadModel, time_s: float) -> None:
         self.head = head
         self.estimator = estimator_for(self._kit.method.tracker, self._kit.mesh, head)
-        self.seen_s = self._whole_s = self._begun_s = self._checked_s = time_s
-        self._first_turn = head.turn()
-        self._objections, self._checked_match = 0, 0.0
-        self._bridge = None
+        self._vigil, self.seen_s, self._bridge = Vigil(head, time_s), time_s, None
         mesh, given_mm = self._kit.mesh, self._kit.eye_distance_mm
         for eye in self._eyes:
             eye.place(mesh, head)
@@ -181,32 +164,20 @@ class Track:
             left, right = head.surface.rest[:, mesh.eye_corners].mean(2).T
             self._scale = given_mm / float(np.linalg.norm(left - right))
 
-    def _lose(self, time_s: float, was_changing: bool = True) -> bool:
+    def _lose(self, time_s: float, was_steady: bool = False) -> bool:
         was_moving = self.head.speed_mm_per_s() > _STEADY_MM_PER_S
-        self._was_restless = was_changing or was_moving or time_s - self._begun_s < _SETTLING_S
+        was_new = time_s - self._vigil.begun_s < _SETTLING_S
+        self._was_restless = was_moving or was_new or not was_steady
         return False
 
-    def _check(self, image: Pixels, time_s: float, better_view: bool) -> bool:
+    def _check(self, image: Pixels, time_s: float) -> bool:
         """Ask the landmark network. False if the face is gone."""
-        head, mesh = self.head, self._kit.mesh
-        self._checked_s, self._checked_match = time_s, head.match
-        head.usual_match = min(head.usual_match, head.match)
-        verdict = examine(head, mesh, self._kit.face_landmarker, image)
-        self._objections = 0 if verdict.agrees else self._objections + 1
-        overruled = self._objections > (_MOST_OBJECTIONS if head.match > _GOOD_MATCH else 0)
-        if not verdict.agrees:
-            self._wait_s = _RECHECK_S
-        if verdict.landmarks is None:
-            return not overruled and head.turn() > _NETWORK_FAILS_RAD
-        if min(head.part_matches) < COVERED_MATCH:
-            # The network only guesses at a covered part, and a new model would be of the cover.
-            # But if the model never fitted there for long, the cover is what it began with.
-            if self._whole_s - self._begun_s > _PROVEN_S or time_s - self._whole_s < _PROVEN_S:
-                return True
-            better_view = True
-        if overruled or better_view:
-            self.restart(image, verdict.landmarks, time_s, refit=better_view)
-            if head.match > _GOOD_MATCH:
+        head = self.head
+        verdict = examine(head, self._kit.mesh, self._kit.face_landmarker, image)
+        remedy = self._vigil.judge(verdict, time_s)
+        if remedy is not Remedy.NONE and verdict.landmarks is not None:
+            self.restart(image, verdict.landmarks, time_s, refit=remedy is Remedy.REFIT)
+            if head.match > GOOD_MATCH:
                 self._bridge = head.state - self.head.state
                 self._bridge[2] = math.remainder(self._bridge[2], math.tau)
-        return True
+        return remedy is not Remedy.GIVE_UP

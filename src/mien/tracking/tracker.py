@@ -20,7 +20,7 @@ from mien.settings import MAX_FACES, Method, Optics, require_within
 from mien.tracking.checking import LEAST_PRESENCE
 from mien.tracking.head import HeadModel, head_layout
 from mien.tracking.scene import Scene
-from mien.tracking.search import FaceSearch
+from mien.tracking.search import EAGER_PAUSE_S, EMPTY_PAUSE_S, ROOM_PAUSE_S, FaceSearch
 from mien.tracking.track import Kit, Track
 from mien.tracking.view import TrackView
 
@@ -96,7 +96,8 @@ class Tracker:
             self._take_up(looks, image, elapsed_s, len(before))
         elif len(self._tracks) < self._most_faces:
             just_lost = any(time_s - track.seen_s < _EAGER_S for track in self._lost)
-            looks = self._search.glance(image, time_s, just_lost or not self._tracks)
+            pause_s = ROOM_PAUSE_S if self._tracks else EMPTY_PAUSE_S
+            looks = self._search.glance(image, time_s, EAGER_PAUSE_S if just_lost else pause_s)
             self._take_up(looks, image, elapsed_s, self._most_faces)
         faces = [track.measure(image, elapsed_s) for track in self._tracks]
         return self._namer.name(self._tracks, faces, image, self._time_s) if self._namer else faces

@@ -1,12 +1,14 @@
 """The cost of the solvers, and of galleries of 1 to 10,000 people.
 
 Usage: uv run benchmarks/gallery_sizes.py DATA
-DATA holds `lfw/<person>/`. The people are made up, from parts of three photos each.
+DATA holds `lfw/<person>/`. Twenty people are real, with five photos; the rest are made up, each
+from parts of three photos of others. The strangers are in none of those.
 """
 
 import resource
 import time
 import timeit
+from contextlib import suppress
 from functools import partial
 
 import cv2
@@ -15,6 +17,7 @@ from galleries import data_folder, temporary_gallery
 
 import mien
 from mien.media.clip import read_photo
+from mien.recognition.finder import NoFaceError
 from mien.recognition.identity import LIGHTING_RANK, MOST_DIMENSIONS
 from mien.recognition.lighting import LightingSubspaces
 from mien.recognition.portrait import Portrait, resized
@@ -24,6 +27,7 @@ from mien.settings import Solver
 
 ENTRIES = (10, 100, 250, 1000, 10_000)
 PEOPLE = (1, 100, 1000, 10_000)
+REAL = 20
 rng = np.random.default_rng(0)
 
 
@@ -54,29 +58,49 @@ def made_up(faces: list[Portrait]) -> Portrait:
     return Portrait(pixels, first.landmarks)
 
 
+def time_gallery(
+    people: dict[str, list[Portrait]], photo, trials: list[tuple[str, Portrait]]
+) -> None:
+    began_s = time.perf_counter()
+    with temporary_gallery(people) as gallery:
+        figures = (
+            time.perf_counter() - began_s,
+            best_ms(gallery.recogniser, 1) / 1e3,
+            best_ms(lambda: mien.Gallery(gallery.path).recogniser(), 3),
+            best_ms(partial(gallery.identify, photo)),
+            gallery.path.stat().st_size / 1e6,
+            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
+        )
+        answers = [(name, gallery.identify_portrait(portrait)) for name, portrait in trials]
+    known = [(m.best == name, m.person == name) for name, m in answers if name in people]
+    strangers = [bool(match.person) for name, match in answers if name not in people]
+    closest, named = np.mean(known, axis=0)
+    print(f"{len(people):6}", *(f"{figure:9.1f}" for figure in figures), end="")
+    print(f"{closest:9.0%} {named:6.0%}  {sum(strangers)} of {len(strangers)}")
+
+
 def main() -> None:
-    paths = sorted((data_folder(__doc__) / "lfw").glob("*/*_0001.jpg"))
+    folders = sorted((data_folder(__doc__) / "lfw").iterdir())
     with one_thread():
         time_solvers()
-    photos, finder = [read_photo(path) for path in paths], mien.Gallery("unused")
-    faces = [finder.portrait(photo) for photo in photos]
-    print("people  store s  learn s  open ms  identify ms  file MB  peak MB")
+    finder, faces = mien.Gallery("unused"), {folder.name: [] for folder in folders}
+    for path in (path for folder in folders for path in sorted(folder.iterdir())):
+        with suppress(NoFaceError):
+            faces[path.parent.name].append(finder.portrait(photo := read_photo(path)))
+    known = [name for name, own in faces.items() if len(own) == 10]
+    real, donors = known[:REAL], [face for name in known[REAL:] for face in faces[name]]
+    trials = [(name, face) for name in real for face in faces[name][5:]]
+    trials += [(name, face) for name in faces if name not in known for face in faces[name]]
+
+    print("people   store s   learn s   open ms  identify ms  file MB  peak MB", end="")
+    print("  closest  named  strangers named")
     for count in PEOPLE:
-        began_s = time.perf_counter()
-        with temporary_gallery({f"p{n}": [made_up(faces)] for n in range(count)}) as gallery:
-            store_s = time.perf_counter() - began_s
-            learn_s = best_ms(gallery.recogniser, 1) / 1e3
-            open_ms = best_ms(lambda: mien.Gallery(gallery.path).recogniser(), 3)
-            identify_ms = best_ms(partial(gallery.identify, photos[0]))
-            size_mb = gallery.path.stat().st_size / 1e6
-            peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-            figures = (store_s, learn_s, open_ms, identify_ms, size_mb, peak_mb)
-            print(f"{count:6}", *(f"{figure:9.1f}" for figure in figures))
+        people = {name: faces[name][:5] for name in real[:count]}
+        people |= {f"p{number}": [made_up(donors)] for number in range(count - len(people))}
+        time_gallery(people, photo, trials)
     for scale in (1, 4, 16):
-        photo = resized(photos[0], scale)
-        print(
-            f"finding the face in {photo.shape}: {best_ms(partial(finder.portrait, photo)):.1f} ms"
-        )
+        large = resized(photo, scale)
+        print(f"finding a face in {large.shape}: {best_ms(partial(finder.portrait, large)):.1f} ms")
 
 
 if __name__ == "__main__":

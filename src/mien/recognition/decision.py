@@ -9,7 +9,7 @@ LEAST_SEEN = 0.5
 _GOOD_CORRELATION, _EFFECTIVE_CORRELATION = 0.97, 0.95  # c
 # θ1 and θ2, as margins over the score that is safe for one photo. One frame of many needs more
 # than a photo does, and three that agree need less.
-_GOOD_MARGIN, _EFFECTIVE_MARGIN = 0.05, -0.04
+_GOOD_MARGIN, _EFFECTIVE_MARGIN = 0.05, -0.05
 _AGREEING_FRAMES = 3
 # A stranger who stays gets more and more chances, so θ2 rises to 0 over this time.
 _LENIENT_S = 4.0

@@ -22,6 +22,9 @@ from mien.tracking.lid_patch import (
 PIXELS = ROWS * COLUMNS
 # The whole range is searched a row at a time: from wider than open to lashes on the cheek.
 _FIRST_STEP, _LAST_STEP = -3, OPENING + 3
+# Past this closure, an eye that has sunk by some rows under a half-closed lid is tried too. It must
+# fit clearly better. The lower lid sinks half as far.
+_GLANCE_FROM, _GLANCE_ROWS, _GLANCE_LAST_STEP, _GLANCE_COST = 0.4, 2, 5, 0.85
 _DARK_GREY = 8.0  # keeps noise from counting in the dark
 _SKIN_INERTIA = 3000.0  # the cost of unfolded skin that is brighter or darker by 1 than drawn
 _GLINT = 2.0  # brightness beyond this multiple of the patch's mean is a reflection
@@ -29,7 +32,7 @@ _LEAST_GAIN, _GAIN_INERTIA = 0.3, 0.3  # how the contrast may differ from the mo
 _EVIDENCE = 0.1  # neighbouring pixels err together
 # How far the patch slips from where the head model puts it: in a 30th of a second, and in all.
 _SLIP_STEP_MM = 1.0
-SLIP_MM = 0.7
+SLIP_MM = 0.85
 # A lowered lid looks much like an open eye further down, so by this closure slip is much harder.
 _CLOSING, _CLOSED_STIFFNESS = 0.5, 30.0
 _LEARN_BELOW_CLOSURE, _LEARN_ABOVE_MATCH = 0.3, 0.6
@@ -196,6 +199,24 @@ def _refine(
 
 
 @kernel
+def _search(
+    mean: Floats, eyeball: Floats, frame: Floats, first: int, last: int
+) -> tuple[float, float]:
+    """The best closure with the margin `first` to `last` rows down, and its cost."""
+    drawing, residual = np.empty((2, PIXELS), np.float32), np.empty(PIXELS, np.float32)
+    costs, best = np.empty(last - first + 1), 0
+    for step in range(len(costs)):
+        draw_lid(mean, eyeball, (first + step) / OPENING, drawing)
+        costs[step] = _compare(drawing, frame, residual)[0]
+        best = step if costs[step] < costs[best] else best
+    rows = float(first + best)
+    if 0 < best < len(costs) - 1:
+        curvature = costs[best - 1] - 2 * costs[best] + costs[best + 1] + 1e-9
+        rows += 0.5 * (costs[best - 1] - costs[best + 1]) / curvature
+    return rows / OPENING, costs[best]
+
+
+@kernel
 def follow_lid(
     image: Pixels, axes: Floats, lid: Lid, slip_mm: float, elapsed_s: float, learns: bool
 ) -> tuple[float, float, float]:
@@ -207,15 +228,16 @@ def follow_lid(
     drawing = np.empty((2, PIXELS), np.float32)
 
     # A lid shuts within two frames, so the search runs backward and forward over the whole range.
-    costs, best = np.empty(_LAST_STEP - _FIRST_STEP + 1), 0
-    for step in range(len(costs)):
-        draw_lid(mean, eyeball, (step + _FIRST_STEP) / OPENING, drawing)
-        costs[step] = _compare(drawing, frame, residual)[0]
-        best = step if costs[step] < costs[best] else best
-    closure = (best + _FIRST_STEP) / OPENING
-    if 0 < best < len(costs) - 1:
-        curvature = costs[best - 1] - 2 * costs[best] + costs[best + 1] + 1e-9
-        closure += 0.5 * (costs[best - 1] - costs[best + 1]) / curvature / OPENING
+    closure, cost = _search(mean, eyeball, frame, _FIRST_STEP, _LAST_STEP)
+    sunk = 0.0
+    if closure > _GLANCE_FROM:
+        # Or the gaze went down, and the eye with it.
+        lowered, shift = np.empty(PIXELS, np.float32), _GLANCE_ROWS * COLUMNS
+        for i in range(PIXELS):
+            lowered[i] = eyeball[i - shift if i >= shift else i]
+        glance, glance_cost = _search(mean, lowered, frame, _GLANCE_ROWS, _GLANCE_LAST_STEP)
+        if glance_cost < _GLANCE_COST * cost:
+            closure, eyeball, sunk = glance, lowered, _GLANCE_ROWS / 2 / OPENING
 
     by_closure = np.zeros(PIXELS, np.float32)
     for side in (-0.5, 0.5, 0.0):
@@ -235,7 +257,7 @@ def follow_lid(
 
     if learns and abs(closure) < _LEARN_BELOW_CLOSURE and match > _LEARN_ABOVE_MATCH:
         _learn_open_eye(lid, closure, min(elapsed_s, _MEMORY_S / 2))
-    return closure, match, grey
+    return closure - sunk, match, grey
 
 
 @kernel

@@ -52,6 +52,11 @@ _BEYOND_MM = ROW_MM * (_FROM_MARGIN - OPENING * _SHARE_OF_GAP)
 
 
 @kernel
+def _share(value: float) -> float:
+    return min(max(value, 0.0), 1.0)
+
+
+@kernel
 def draw_lid(open_eye: Floats, eyeball: Floats, closure: float, drawing: Floats) -> None:
     """Draw the lid of `open_eye` at `closure` over `eyeball`, both flat patches.
 
@@ -60,18 +65,13 @@ def draw_lid(open_eye: Floats, eyeball: Floats, closure: float, drawing: Floats)
     margin = MARGIN + closure * OPENING
     for row in range(ROWS):
         above = margin - row
-        stretched = above > _LASH_ROWS and closure > 0
-        source = (
-            row * (MARGIN - _LASH_ROWS) / (margin - _LASH_ROWS) if stretched else MARGIN - above
-        )
+        source = MARGIN - above
+        if above > _LASH_ROWS and closure > 0:
+            source = row * (MARGIN - _LASH_ROWS) / (margin - _LASH_ROWS)
         source = min(max(source, 0.0), ROWS - 1.001)
-        cover = min(max(above + _OVERHANG_ROWS + 0.5, 0.0), 1.0)
-        unfolded = min(max(min(closure * OPENING / 2, above - _LASH_ROWS), 0.0), 1.0) * min(
-            row / MARGIN, 1.0
-        )
-        lashes = max(1 - abs(above - _LASH_SHADE_ROW) / _LASH_SHADE_ROWS, 0.0) * min(
-            max(2 * closure, 0.0), 1.0
-        )
+        cover = _share(above + _OVERHANG_ROWS + 0.5)
+        unfolded = _share(min(closure * OPENING / 2, above - _LASH_ROWS)) * _share(row / MARGIN)
+        lashes = _share(1 - abs(above - _LASH_SHADE_ROW) / _LASH_SHADE_ROWS) * _share(2 * closure)
         shade = np.float32(_SKIN_SHADE * unfolded + _LASH_SHADE * lashes)
         second = np.float32(cover * (source - int(source)))
         first, uncovered = np.float32(cover) - second, np.float32(1 - cover)

@@ -4,16 +4,14 @@ Usage: uv run benchmarks/eigentracker.py DATA
 DATA holds `motion/`, clips at 30 fps with their true pose. Fast motion is every nth frame of them.
 """
 
-import csv
 import time
 from contextlib import nullcontext
 from copy import deepcopy
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from datasets import labels_of, pose_error_deg, table_of
 from galleries import data_folder
-from scipy.spatial.transform import Rotation
 
 import mien
 from mien.media.clip import Clip
@@ -22,7 +20,6 @@ from mien.tracking.eigentracker import Eigentracker
 
 FPS = 30
 SPEEDS = (1, 5, 10)
-ANGLES = ("pitch_deg", "yaw_deg", "roll_deg")
 
 
 class Rescuer(Eigentracker):
@@ -37,37 +34,33 @@ class Rescuer(Eigentracker):
         return super().pose(elapsed_s) if head.match < 0.88 * before else None
 
 
-def run(frames: list[np.ndarray], truth: np.ndarray, name: str) -> tuple[float, ...]:
-    """Mean error and jitter in degrees, frames lost or restarted, and seconds."""
+def run(frames: list[np.ndarray], truth: dict[str, np.ndarray], name: str) -> tuple[float, ...]:
+    """Mean error and jitter in degrees, frames lost or tracks begun anew, and seconds a frame."""
     rescue = patch("mien.tracking.eigentracker.Eigentracker", Rescuer)
     with rescue if name == "recovery" else nullcontext():
         tracker = mien.Tracker(method=mien.Method(tracker=name.replace("recovery", "eigen")))
         began_s = time.perf_counter()
         found = [tracker.update(frame, index / FPS) for index, frame in enumerate(frames)]
         took_s = time.perf_counter() - began_s
-    faces, truth = [own[0] for own in found if own], truth[[bool(own) for own in found]]
-    angles = [[getattr(face, angle) for angle in ANGLES] for face in faces]
-    mine, true = (Rotation.from_euler("XYZ", turns, degrees=True) for turns in (angles, truth))
-    errors = (mine * (mine.inv() * true).mean()).as_euler("XYZ", degrees=True) - truth
-    lost = len(found) - len(faces) + faces[-1].track
-    return abs(errors).mean(), abs(np.diff(errors, axis=0)).mean(), lost, took_s / len(frames)
-
-
-def read(path: Path) -> tuple[list[np.ndarray], np.ndarray]:
-    with Clip(path, threads=1) as clip, path.with_suffix(".csv").open() as table:
-        truth = [[float(row[angle]) for angle in ANGLES] for row in csv.DictReader(table)]
-        return [picture.grey.copy() for picture in clip], np.array(truth)
+    table = table_of(mien.Frame(index, index / FPS, faces) for index, faces in enumerate(found))
+    errors = pose_error_deg(table, truth)
+    lost = np.isnan(table["track"]).sum() + np.nanmax(table["track"])
+    jitter = np.nanmean(abs(np.diff(errors, axis=0)))
+    return np.nanmean(abs(errors)), jitter, lost, took_s / len(frames)
 
 
 def main() -> None:
     paths = sorted((data_folder(__doc__) / "motion").glob("*.mp4"))
     cases = {(speed, name): [] for speed in SPEEDS for name in ("appearance", "eigen", "recovery")}
     for number, path in enumerate(path for path in paths if "240fps" not in path.stem):
-        frames, truth = read(path)
+        with Clip(path, threads=1) as clip:
+            frames = [picture.grey.copy() for picture in clip]
+        truth = labels_of(path, len(frames))
         if not number:
-            run(frames[:9], truth[:9], "eigen")  # loads the kernels
+            run(frames, truth, "eigen")  # loads the kernels
         for (speed, name), results in cases.items():
-            results.append(run(frames[::speed], truth[::speed], name))
+            thinned = {key: column[::speed] for key, column in truth.items()}
+            results.append(run(frames[::speed], thinned, name))
     for (speed, name), results in cases.items():
         error, jitter, lost, took_s = np.transpose(results)
         print(

@@ -45,11 +45,11 @@ def film(folder: Path, width: int, height: int, faces: int) -> tuple[Path, int]:
     return path, faces
 
 
-def compare(clips) -> tuple[list[float], list[np.ndarray]]:
+def compare(clips, gallery=None) -> tuple[list[float], list[np.ndarray]]:
     """Print a row for each clip. The sides alternate, and each keeps its best pass."""
     ours, theirs = [], []
     for _ in range(PASSES):
-        ours.append(peer.frame_times_ms(lambda faces: mien.Tracker(faces).update, clips))
+        ours.append(peer.frame_times_ms(lambda faces: mien.Tracker(faces, gallery).update, clips))
         theirs.append(peer.run("times", clips))
     ratios, our_times = [], []
     for index, (path, _) in enumerate(clips):

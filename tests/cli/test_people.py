@@ -41,10 +41,12 @@ def test_photos_and_clips_are_enrolled_and_skipped_files_reported(mien, tmp_path
     save(people / "loose.png", photo(CY))
     (people / "Åda/.DS_Store").touch()
     write_clip(people / "Bo/talk.mp4", footage(BO, 30) + footage(STRANGER, 10))
+    write_clip(people / "Bo/panel.mp4", [f for who in (5, 6, 7) for f in footage(who, 10)])
     status, messages = mien("enroll", people, "--gallery", "g.mien")
     assert status == 0
     for expected in ("wall.png: no face", "pair.png: no dominant face", "loose.png: not in"):
         assert expected in messages
+    assert "panel.mp4: no dominant face" in messages
     assert "talk.mp4: unlike the rest" in messages
     assert "Eda and Åda look like the same person" in messages
     assert "DS_Store" not in messages

@@ -117,6 +117,8 @@ def _read_clip(path: Path, gallery: Gallery, cropped: bool, enrolment: Enrolment
     if not portraits:
         raise refusal
     kept = of_one_face(portraits)
+    if len(kept) <= len(portraits) / 2:
+        raise NoFaceError("no dominant face: none is on most of its frames")
     if others := len(portraits) - len(kept):
         enrolment.skipped.append(f"{others} of {len(portraits)} frames of {path}: unlike the rest")
     return kept

@@ -15,6 +15,7 @@ _DOMINANCE = 1.3  # how many times as prominent as the next face
 # A face this far from the centre, in picture diagonals, counts as 0.6 times its size.
 _OFF_CENTRE = 0.25
 _NEAR_SIDE = 0.35  # of the picture: the near detector misses no larger square
+_LEAST_PRESENCE = 6.0  # log odds. Lettering on a wall reached 5.4; 1 real face in 200 stays below.
 _SMALLEST_FACE_PX = 24  # smaller faces all look alike
 # The networks sample without smoothing, so they are shown a picture of about their own size.
 _SEARCH_PX, _LANDMARK_PX = 384, 288
@@ -85,6 +86,6 @@ class FaceFinder:
         points, presence = self._landmarker.settle(
             window, Square(x, y, square.side * scale, square.angle)
         )
-        if presence < 0 or np.ptp(points[:, :2], axis=0).max() < _SMALLEST_FACE_PX:
+        if presence < _LEAST_PRESENCE or np.ptp(points[:, :2], axis=0).max() < _SMALLEST_FACE_PX:
             return None
         return Portrait.around(window, points)

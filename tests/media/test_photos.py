@@ -1,8 +1,10 @@
+import gc
+
 import av
 import numpy as np
 import pytest
 from footage import card, looks_like, write_clip
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
 from mien.errors import InputError
 from mien.media.clip import read_photo
@@ -74,3 +76,12 @@ def test_a_picture_over_the_limits_is_refused(tmp_path, size):
     Image.new("1", size).save(tmp_path / "a.png")
     with pytest.raises(InputError, match="limit"):
         read_photo(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "webp"])
+def test_a_colour_profile_does_no_harm(tmp_path, suffix):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    Image.fromarray(card(3)).save(path := tmp_path / f"a.{suffix}", icc_profile=profile)
+    for _ in range(3):
+        assert looks_like(read_photo(path), card(3))
+        gc.collect()  # a fault in freeing the profile would show only now

@@ -1,6 +1,6 @@
 """The shape-free texture, by piecewise affine warp (Orozco et al., Eq. 4)."""
 
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -34,7 +34,7 @@ class TextureLayout(NamedTuple):
     """1 for the pixels that the texture has, 0 for the others."""
 
 
-@cache
+@lru_cache(maxsize=16)
 def texture_layout(
     mesh: Wireframe, width: int, eye_pixels: bool = True, rim_mm: float = 0.0
 ) -> TextureLayout:

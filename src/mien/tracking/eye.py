@@ -1,6 +1,5 @@
 """One eye: its lid model, placed by the head model, and what counts as open for this person."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from mien.tracking.eye_sighting import Sighting, sight_eye
 from mien.tracking.eye_socket import Socket, view_socket
 from mien.tracking.head import HeadModel
 from mien.tracking.head_kernels import COVERED_MATCH
+from mien.tracking.lid_doubt import CLOSED, MOVED, LidDoubt
 from mien.tracking.lid_kernels import SLIP_MM, Lid, follow_lid
 from mien.tracking.lid_patch import COLUMNS, MARGIN, OPENING, ROWS
 from mien.tracking.relaxed_gap import RelaxedGap
@@ -28,13 +28,7 @@ _LEAST_MATCH, _SURE_MATCH = 0.5, 0.8
 # its surroundings are as they should be.
 _UNTOUCHED_MATCH, _LOWERED_ALLOWANCE = 0.75, 0.2
 _PARTLY_OUT_OF_SIGHT, _OUT_OF_SIGHT = 0.7, 1.2
-_WIDER_THAN_MODEL, _MOVED, _LOWERED, _CLOSED = -0.25, 0.15, 0.22, 0.55  # closures
-_FITTING_MATCH, _UNCHANGED_MATCH = 0.9, 0.95
-# The network is asked when a doubt has lasted this long; then less and less often.
-_DOUBT_S, _UNSURE_MODEL_S, _LONG_CLOSURE_S, _MOST_PATIENCE_S = 0.08, 0.25, 0.6, 2.0
-_PROVEN_S, _LASTING_S = 0.5, 1.3
 _SAME_GAP = 0.2  # the network's gap is this unsteady
-_SURELY_OPEN_GAP = 0.9  # of the relaxed one: only this overrules a lid that is just lowered
 _NARROWER_MM = 1.0
 _SHUT_PX_PER_MM = 0.55  # with less, the network calls open eyes shut, and only a blink can tell
 _FREE_MM = 1e3
@@ -66,7 +60,7 @@ class Eye:
         self._pose = head.state if self._placed_by_head else head.state.copy()
         self._lid, self._sighting = None, None
         self._is_open_model, self._model_gap_mm, self._closure = False, 0.0, 0.0
-        self._doubt_s, self._patience_s, self._served_s = math.inf, _DOUBT_S, 0.0
+        self._doubt = LidDoubt()
 
     def measure(
         self, image: Pixels, head: HeadModel, surround_match: float, elapsed_s: float
@@ -83,21 +77,31 @@ class Eye:
             slip_mm = SLIP_MM if self._placed_by_head else _FREE_MM
             learns = self._is_open_model
             closure, match, grey = follow_lid(window, axes, self._lid, slip_mm, elapsed_s, learns)
-            if closure > _MOVED and surround_match > _UNTOUCHED_MATCH:
-                match += _LOWERED_ALLOWANCE
         in_full_sight = out_of_sight < _PARTLY_OUT_OF_SIGHT
-        if (in_full_sight or self._lid is None) and self._doubt_has_lasted(
-            closure, match, elapsed_s
-        ):
+        least_match = _LEAST_MATCH if in_full_sight else _SURE_MATCH
+        if closure > MOVED and surround_match > _UNTOUCHED_MATCH:
+            least_match -= _LOWERED_ALLOWANCE
+        fits = match >= least_match
+
+        if self._is_open_model:
+            asks = in_full_sight and self._doubt.about_open_model(closure, match, fits, elapsed_s)
+        else:
+            asks = self._doubt.about_unsure_model(closure, match, elapsed_s)
+        if asks:
             in_image = self._axes_in(head.camera)
             sighting = sight_eye(self._landmarker, image, in_image, window, axes, self._is_left)
-            if self._weigh(sighting, closure, match):
-                closure, match, grey = 0.0, 1.0, sighting.grey
+            if sighting.is_eye and self._is_better(sighting, closure, fits):
+                self._sighting, self._lid = (
+                    sighting,
+                    Lid.from_patch(sighting.points, sighting.patch),
+                )
+                self._set_gap(sighting.gap_mm, sighting.openness)
+                self._doubt.served_s, closure, fits, grey = 0.0, 0.0, True, sighting.grey
         if (
-            match < (_LEAST_MATCH if in_full_sight else _SURE_MATCH)
+            not fits
             or not (self._is_open_model or head.camera.focal_y > _SHUT_PX_PER_MM * head.state[5])
             or grey < _DARK_GLASSES * head.grey
-            or (closure > _MOVED and surround_match < _CLEAR_MATCH)
+            or (closure > MOVED and surround_match < _CLEAR_MATCH)
         ):
             return _HIDDEN
 
@@ -128,56 +132,17 @@ class Eye:
     def _axes_in(self, camera: Camera) -> Floats:
         return project(*self._socket, self._pose, camera, NO_JACOBIAN)
 
-    def _doubt_has_lasted(self, closure: float, match: float, elapsed_s: float) -> bool:
-        """Whether to ask the network now."""
-        if self._lid is not None and not self._is_open_model:
-            # The model is of an eye that may be shut, so any change may be its opening.
-            changed = match < _UNCHANGED_MATCH or abs(closure) > _MOVED
-            wait_s = (
-                min(self._patience_s / 4, _UNSURE_MODEL_S)
-                if changed
-                else max(self._patience_s, _UNSURE_MODEL_S)
-            )
-        elif match < _LEAST_MATCH or closure < _WIDER_THAN_MODEL:
-            # A model that has served well is not given up for a glance upward.
-            proven = self._served_s > _PROVEN_S and match >= _LEAST_MATCH
-            wait_s = max(self._patience_s, _LASTING_S if proven else 0)
-        elif closure > _CLOSED or (closure > _LOWERED and match < _FITTING_MATCH):
-            wait_s = max(self._patience_s, _LONG_CLOSURE_S if closure > _CLOSED else _LASTING_S)
-        else:
-            self._doubt_s, self._served_s = 0.0, self._served_s + elapsed_s
-            if self._patience_s > _DOUBT_S:
-                self._patience_s -= elapsed_s * _DOUBT_S / _UNSURE_MODEL_S
-            return False
-        self._doubt_s += elapsed_s
-        if self._doubt_s < wait_s:
-            return False
-        self._doubt_s, self._patience_s = 0.0, min(2 * self._patience_s, _MOST_PATIENCE_S)
-        return True
-
-    def _weigh(self, sighting: Sighting, closure: float, match: float) -> bool:
-        """Start the lid model again from a sighting, if that is better. Says whether it was."""
-        before = self._sighting
-        if not sighting.is_eye:
-            return False
+    def _is_better(self, sighting: Sighting, closure: float, fits: bool) -> bool:
+        """Whether to start the lid model again from a sighting."""
         if self._is_open_model:
-            plausible = _LOWERED < closure <= _CLOSED and match > _LEAST_MATCH
-            least_mm = (_SURELY_OPEN_GAP if plausible else 1 - _SAME_GAP) * self._relaxed.mm
-            if sighting.openness < 1 or sighting.gap_mm < least_mm:
-                return False
-            # A look to the side makes a poor model, so it is taken only as a last resort.
-            if not sighting.looks_ahead and self._patience_s < _MOST_PATIENCE_S:
-                return False
-        elif before and closure > _MOVED and match > _SURE_MATCH:
-            # Only an open eye can close, however narrow it looked.
-            if closure > _CLOSED and sighting.gap_mm < before.gap_mm - _NARROWER_MM:
-                self._set_gap(before.gap_mm, 1.0)
-            if sighting.gap_mm < before.gap_mm:
-                return False
-        self._sighting, self._lid = sighting, Lid.from_patch(sighting.points, sighting.patch)
-        self._set_gap(sighting.gap_mm, sighting.openness)
-        self._served_s = 0.0
-        return True
+            return self._doubt.overrules(sighting, self._relaxed.mm, closure, fits)
+        before = self._sighting
+        if before is None or closure <= MOVED or not fits:
+            return True
+        # Only an open eye can close, however narrow it looked.
+        if closure > CLOSED and sighting.gap_mm < before.gap_mm - _NARROWER_MM:
+            self._set_gap(before.gap_mm, 1.0)
+        return sighting.gap_mm >= before.gap_mm
 
     def _set_gap(self, gap_mm: float, openness: float) -> None:
         """Say what closure 0 of the lid model stands for."""

@@ -1,7 +1,7 @@
 """The head model: pose, brows and lips from a texture without the eyes (Orozco et al., ABM 2)."""
 
 import math
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -220,7 +220,7 @@ class HeadModel:
         return register(window.image, window.camera, *model, q, elapsed_s, freedom, smoothed)
 
 
-@cache
+@lru_cache(maxsize=16)
 def _regions(mesh: Wireframe, method: Method) -> tuple[Floats, Floats]:
     """`Memory.interior` and `Memory.parts`."""
     layout = head_layout(mesh, method)

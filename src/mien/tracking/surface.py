@@ -4,7 +4,7 @@ One picture fixes where each vertex lies across the line of sight, but not along
 part is written as a few smooth *depth units*, which registration estimates while the head turns.
 """
 
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +44,7 @@ def person_surface(mesh: Wireframe, vertices: Floats, state: Doubles) -> Surface
     return Surface(rest, np.concatenate([mesh.action_units, depth_units]), areas)
 
 
-@cache
+@lru_cache(maxsize=16)
 def _depth_modes(mesh: Wireframe) -> Floats:
     """The principal components of a smooth, symmetric random depth, (DEPTH_UNITS, vertices)."""
     x, y, z = mesh.mean.astype(np.float64)

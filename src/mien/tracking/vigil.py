@@ -7,9 +7,10 @@ from mien.tracking.checking import Verdict
 from mien.tracking.head import HeadModel
 from mien.tracking.head_kernels import COVERED_MATCH
 
-# The network checks every so often. After an alarm it checks at once, and then at intervals that
-# double, because a model soon learns whatever has come over the face and matches well again.
+# The network checks every so often. After an alarm it checks at once, and then at growing
+# intervals, because a model soon learns whatever has come over the face and matches well again.
 _CHECK_S, _RECHECK_S, _LEAST_WAIT_S = 3.0, 0.3, 0.1
+_BACKING_OFF = 4
 _ALARMING_FALL = 0.22
 _HOLDING_MATCH = 0.87  # while one part matches so well, the head is where the model has it
 GOOD_MATCH = 0.7
@@ -59,7 +60,7 @@ class Vigil:
         if time_s - self._checked_s < wait_s:
             return False
         self._checked_s, self._checked_match = time_s, head.match
-        self._wait_s = min(max(2 * wait_s, _RECHECK_S), _CHECK_S)
+        self._wait_s = min(max(_BACKING_OFF * wait_s, _RECHECK_S), _CHECK_S)
         return True
 
     def judge(self, verdict: Verdict, time_s: float) -> Remedy:

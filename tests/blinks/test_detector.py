@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import mien
@@ -135,6 +135,7 @@ def test_any_curve_gives_sound_events(pieces):
     samples = [(step, *eyes) for step, count, *eyes in pieces for _ in range(count)]
     steps_s, left, right = np.array(samples, float).reshape(-1, 3).T
     time_s = np.cumsum(steps_s)
+    assume((steps_s[1:] < MAX_STEP_S).any())
     events = mien.find_events(time_s, left, right)
     assert len({(event.onset_s, event.duration_s) for event in events}) == len(events)
     for event in events:
@@ -155,7 +156,8 @@ def test_any_curve_gives_sound_events(pieces):
         ([[0, 1]], [[0, 1]], "1-dimensional"),
         ([1, 0], [0, 0], "increase"),
         ([0, math.nan], [0, 0], "finite"),
-        ([0, 1], [0, 80], "lid value"),
+        ([0, 0.1], [0, 80], "lid value"),
+        ([0, 33, 67], [0, 1, 0], "in seconds"),
     ],
 )
 def test_bad_curves_are_refused(time_s, lid, cause):
@@ -179,3 +181,10 @@ def test_one_unseen_frame_does_not_lose_a_blink():
     lid = curve(TIME_S, BLINK)
     lid[38] = math.nan
     assert kinds(mien.find_events(TIME_S, lid)) == ["blink"]
+
+
+def test_a_blink_is_one_event_though_one_eye_shuts_much_more_briefly():
+    left = curve(TIME_S, (1, 1, 0.1, 0.25, 0.15))
+    right = curve(TIME_S, (1.1, 1, 0.04, 0.03, 0.04))
+    (event,) = mien.find_events(TIME_S, left, right)
+    assert event.kind == "blink" and event.right.complete

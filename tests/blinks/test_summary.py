@@ -57,3 +57,11 @@ def test_slow_motion_is_noticed(slowing, slowed):
         return [face(*[blink(time_s / slowing, 0.5) + blink(time_s / slowing, 1.5)] * 2)]
 
     assert analyse(script, 2.5 * slowing).looks_slowed == slowed
+
+
+@pytest.mark.parametrize("time_s", [0.5, float("nan")])
+def test_time_that_does_not_run_forward_is_refused(time_s):
+    analysis = mien.Analysis()
+    analysis.add(mien.Frame(0, 1.0, ()))
+    with pytest.raises(mien.InputError, match="forward"):
+        analysis.add(mien.Frame(1, time_s, ()))

@@ -128,6 +128,12 @@ def find_events(
         raise InputError(f"the times and the curves must be 1-dimensional, not {columns.shape[1:]}")
     if not np.isfinite(columns[0]).all() or (np.diff(columns[0]) <= 0).any():
         raise InputError("the times must be finite and must increase")
+    if columns.shape[1] > 1 and (step_s := np.diff(columns[0]).min()) > MAX_STEP_S:
+        # Milliseconds or frame numbers would otherwise pass as a recording without a blink.
+        raise InputError(
+            f"the times must be in seconds, {1 / MAX_STEP_S:g} or more to the second, "
+            f"but they are at least {step_s:g} apart"
+        )
     for extreme in (np.fmin, np.fmax):
         require_within("a lid value", extreme.reduce(columns[1:], None, initial=0), *LID_RANGE)
     detector = Detector(0, thresholds or Thresholds())

@@ -8,6 +8,7 @@ from itertools import accumulate
 
 from mien.blinks.detector import MAX_STEP_S, Detector, Sample
 from mien.blinks.events import KINDS, Event, EyeEvent, Thresholds
+from mien.errors import InputError
 from mien.face import Face, Frame
 
 OPEN_LID = 0.2  # below this an eye counts toward the open aperture
@@ -55,10 +56,14 @@ class Analysis:
         self._thresholds = thresholds or Thresholds()
         self._tracks: dict[int, _TrackTally] = {}
         self._in_view: set[int] = set()
+        self._time_s = -math.inf
         self._paces: set[bool] = set()  # whether full closures were slow
 
     def add(self, frame: Frame) -> list[Event]:
         """The events that are now certain. They come up to about ten seconds after they end."""
+        if not frame.time_s >= self._time_s:
+            raise InputError(f"time must run forward, not from {self._time_s} to {frame.time_s} s")
+        self._time_s = frame.time_s
         events = []
         for face in frame.faces:
             if face.track not in self._tracks:
@@ -73,7 +78,7 @@ class Analysis:
         return events
 
     def finish(self) -> list[Event]:
-        return self.add(Frame(-1, math.inf, ()))
+        return self.add(Frame(-1, self._time_s, ()))
 
     def summaries(self) -> list[TrackSummary]:
         return [tally.summary() for _, tally in sorted(self._tracks.items())]

@@ -14,6 +14,7 @@ MIN_HALF_S = 0.025  # no lid is this fast: anything briefer is a glitch
 MIN_LONE_HALF_S = 0.05  # so one odd frame of one eye at 30 fps is no event
 MIN_REST_S = 0.12  # at half height: closures this near each other are one movement
 PARTNER_SHARE = 0.25  # a much briefer closure of the other eye is an event of its own
+ONE_BLINK_S = 0.5  # unless both lie within this, at half height: then they are one blink
 WEAK_PARTNER_FACTOR = 1.5  # a palsied lid stays down about as long; a lowered gaze, far longer
 LONE_PARTIAL_FACTOR = 1.5  # noise rarely moves both lids at once, so one alone must move further
 
@@ -96,7 +97,8 @@ class Window:
         (start_s, end_s), (lead_start_s, lead_end_s) = (c.span_s("base_s") for c in (closure, lead))
         ratio = closure.width_s("half_s") / lead.width_s("half_s")
         most = 1 / PARTNER_SHARE if self._can_lead(closure) else WEAK_PARTNER_FACTOR
-        return start_s < lead_end_s and lead_start_s < end_s and PARTNER_SHARE <= ratio <= most
+        least = PARTNER_SHARE if lead.width_s("half_s") > ONE_BLINK_S else 0
+        return start_s < lead_end_s and lead_start_s < end_s and least <= ratio <= most
 
     def _prominence(self, closure: Closure) -> tuple[bool, bool, bool, float]:
         closes = closure.peak >= self._thresholds.closed

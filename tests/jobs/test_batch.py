@@ -12,6 +12,7 @@ from footage import card, cards, face, rows, write_clip
 
 import mien
 from mien.jobs.batch import Batch
+from mien.jobs.recompute import recompute
 from mien.jobs.workers import Workers, dask_executor
 from mien.synthesis import blink
 
@@ -118,3 +119,22 @@ def test_memory_does_not_grow_with_the_clip(tmp_path, monkeypatch):
         tracemalloc.stop()
     assert outcome.summary.tracks[0].counts["blink"] == 140
     assert peaks[1] < 1.3 * peaks[0]
+
+
+def test_an_unknown_format_is_refused_at_once():
+    with pytest.raises(mien.InputError, match="is none of"):
+        mien.TrackOptions(formats=("xlsx",))
+
+
+def test_workers_take_a_gallery_named_by_a_string(study, tmp_path):
+    options = mien.TrackOptions(gallery=str(tmp_path / "missing.mien"))
+    with ThreadPoolExecutor(1) as executor:
+        (outcome,) = mien.track_batch([study / "p1/visit.mp4"], tmp_path, options, executor)
+    assert "missing.mien" in outcome.error
+
+
+def test_a_face_without_measured_lids_gets_a_note(tmp_path):
+    table = tmp_path / "far.csv"
+    table.write_text("time_s,lid_left,lid_right\n0,,\n0.04,,\n")
+    (note,) = recompute(table, tmp_path / "again", mien.Thresholds()).notes
+    assert "too small" in note

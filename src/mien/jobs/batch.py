@@ -81,7 +81,7 @@ class Batch:
         # A worker's working directory need not be ours.
         options = self.options
         mesh = options.method.mesh and Path(options.method.mesh).absolute()
-        gallery = options.gallery and options.gallery.absolute()
+        gallery = options.gallery and Path(options.gallery).absolute()
         options = replace(options, gallery=gallery, method=replace(options.method, mesh=mesh))
         work = partial(work, options=options, threads=1)
         futures = {

@@ -6,7 +6,7 @@ from pathlib import Path
 from mien.blinks.events import Thresholds
 from mien.media.clip import Reading
 from mien.output.formats import Format
-from mien.settings import MAX_FACES, Method, Optics, require_within
+from mien.settings import MAX_FACES, Method, Optics, require_choice, require_within
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class TrackOptions:
     """The options of `mien track`. They can be sent to another process or machine."""
 
     faces: int = 1
-    gallery: Path | None = None
+    gallery: Path | str | None = None
     optics: Optics = field(default_factory=Optics)
     method: Method = field(default_factory=Method)
     reading: Reading = field(default_factory=Reading)
@@ -27,6 +27,8 @@ class TrackOptions:
 
     def __post_init__(self) -> None:
         require_within("the number of faces", self.faces, 1, MAX_FACES)
+        for name in self.formats:
+            require_choice(Format, name)
 
     @property
     def loads_files(self) -> bool:

@@ -29,6 +29,9 @@ SLOWED_NOTE = (
     "every blink is implausibly slow: if this is slow motion, give the rate it was filmed at "
     "with --fps"
 )
+UNSEEN_NOTE = (
+    "no blinks were measured: the eyes are hidden or too small, or there are under 4 frames/s"
+)
 
 
 def suffixes_of(formats: Iterable[Format], with_table: bool = True) -> list[str]:
@@ -124,7 +127,7 @@ class Recording:
         if not tracks:
             return ["no face was found"]
         if any(t.last_s > t.first_s for t in tracks) and not any(t.observed_s for t in tracks):
-            return ["no blinks were measured: the eyes are hidden, or there are under 4 frames/s"]
+            return [UNSEEN_NOTE]
         return [SLOWED_NOTE] if self._analysis.looks_slowed else []
 
     def _keep(self, found: list[Event]) -> list[Event]:

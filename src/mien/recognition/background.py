@@ -1,6 +1,7 @@
 """What is known about faces before anyone is enrolled, from `scripts/build_background.py`.
 
-It holds means and principal axes only, and nobody's own coordinates on them.
+It is computed from the Face Research Lab London Set (DeBruine and Jones 2017, CC BY 4.0), and holds
+means and principal axes only: nobody's own coordinates on them.
 """
 
 from functools import cache

@@ -32,7 +32,7 @@ _COMMON = 15.0  # see `Discriminant.fit`: about the length of one person's white
 # average a person's accidents away, which raises everyone's score, their own most.
 _SAFE_SCORES = (
     # people, with few pictures, with many
-    (1, 0.68, 0.82),
+    (1, 0.71, 0.82),
     (2, 0.60, 0.69),
     (4, 0.55, 0.63),
     (7, 0.47, 0.57),

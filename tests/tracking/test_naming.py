@@ -82,3 +82,13 @@ def test_a_bad_gallery_is_refused_before_any_frame(tmp_path):
 def test_tracking_without_a_gallery_loads_no_recognition():
     code = "import mien, sys; mien.Tracker(); sys.exit('mien.recognition' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_covered_mouth_keeps_the_name_and_hides_the_expression(known):
+    frames = footage(ADA, 70)
+    stripes = np.random.default_rng(0).integers(40, 200, 200, np.uint8).repeat(3)[:200]
+    for index, frame in enumerate(frames[10:]):
+        frame[max(190 - 6 * index, 128) :] = stripes
+    (before,), (after,) = follow(known, frames)[9::60]
+    assert (before.person, before.expression) == ("Ada", "calm")
+    assert (after.jaw_open, after.person, after.expression) == (None, "Ada", None)

@@ -123,7 +123,7 @@ class Identities(NamedTuple):
         """The likeness of s (..., m) to each person, less its likeness to the others on average."""
         cosines = s @ self.directions.T
         others = cosines.sum(-1, keepdims=True) - cosines
-        return np.asarray(cosines - others / len(self.directions), np.float32)
+        return np.asarray(np.minimum(cosines - others / len(self.directions), 1), np.float32)
 
     def weights(self, probe: Probe, solver: Solver) -> Doubles:
         """A weight for each entry. Sub-images get weights of their own (section 3.1)."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from numbers import Integral, Real
 from pathlib import Path
 
 from mien.errors import InputError
@@ -12,8 +13,16 @@ MAX_SIDE_PX = 16_384
 
 def require_within(name: str, value: float | None, low: float, high: float) -> None:
     """Refuse a setting outside `low` to `high`, or NaN. `None` stands for the default."""
-    if value is not None and not low <= value <= high:
-        raise InputError(f"{name} must be from {low:g} to {high:g}, not {value}")
+    if value is not None and not (isinstance(value, Real) and low <= float(value) <= high):
+        shown = repr(value) if isinstance(value, str) else value
+        raise InputError(f"{name} must be from {low:g} to {high:g}, not {shown}")
+
+
+def require_count(name: str, value: int, low: int, high: int) -> None:
+    """The same for a whole number, which must be given."""
+    if not isinstance(value, Integral):
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    require_within(name, value, low, high)
 
 
 def require_choice(choices: type[StrEnum], value: str) -> None:
@@ -77,4 +86,4 @@ class Method:
     def __post_init__(self) -> None:
         require_choice(PoseTracker, self.tracker)
         require_choice(Solver, self.solver)
-        require_within("the texture width in pixels", self.texture_px, 32, 160)
+        require_count("the texture width in pixels", self.texture_px, 32, 160)

@@ -6,7 +6,7 @@ from pathlib import Path
 from mien.blinks.events import Thresholds
 from mien.media.clip import Reading
 from mien.output.formats import Format
-from mien.settings import MAX_FACES, Method, Optics, require_choice, require_within
+from mien.settings import MAX_FACES, Method, Optics, require_choice, require_count
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class TrackOptions:
     """Also write the HTML report."""
 
     def __post_init__(self) -> None:
-        require_within("the number of faces", self.faces, 1, MAX_FACES)
+        require_count("the number of faces", self.faces, 1, MAX_FACES)
         for name in self.formats:
             require_choice(Format, name)
 

@@ -18,6 +18,7 @@ from mien.tracking.lid_patch import COLUMNS, MARGIN, OPENING, ROWS
 from mien.tracking.relaxed_gap import RelaxedGap
 from mien.tracking.view import EyeView, view_of_model
 
+_BLURRED = 0.68  # with the head's sharpness below this, an open eye looks like a lid
 _DARK_GLASSES = 0.3  # an eye this much darker than the face is behind them
 # With the head model's match around the eye below this, a closure is more likely the edge of
 # something that comes over it.
@@ -27,10 +28,11 @@ _LEAST_MATCH, _SURE_MATCH = 0.5, 0.8
 # A lowered lid looks little like the open eye that it is drawn from. That is allowed for as long as
 # its surroundings are as they should be.
 _UNTOUCHED_MATCH, _LOWERED_ALLOWANCE = 0.75, 0.2
-_PARTLY_OUT_OF_SIGHT, _OUT_OF_SIGHT = 0.7, 1.2
+_PARTLY_OUT_OF_SIGHT, _OUT_OF_SIGHT = 0.7, 1.0
 _SAME_GAP = 0.2  # the network's gap is this unsteady
 _NARROWER_MM = 1.0
-_SHUT_PX_PER_MM = 0.55  # with less, the network calls open eyes shut, and only a blink can tell
+# On a smaller or more turned face the network calls open eyes shut, and only a blink can tell.
+_SHUT_PX_PER_MM, _SHUT_TURN_RAD = 0.55, 0.5
 _FREE_MM = 1e3
 
 
@@ -69,7 +71,11 @@ class Eye:
         self._reading = _HIDDEN
         window, camera = head.window
         axes, out_of_sight = view_socket(self._socket, self._pose, camera, window.shape)
-        if out_of_sight > _OUT_OF_SIGHT or surround_match < COVERED_MATCH:
+        if (
+            out_of_sight > _OUT_OF_SIGHT
+            or surround_match < COVERED_MATCH
+            or head.sharpness < _BLURRED
+        ):
             return _HIDDEN
 
         closure, match, grey = 0.0, 0.0, head.grey
@@ -88,8 +94,7 @@ class Eye:
         else:
             asks = self._doubt.about_unsure_model(closure, match, elapsed_s)
         if asks:
-            in_image = self._axes_in(head.camera)
-            sighting = sight_eye(self._landmarker, image, in_image, window, axes, self._is_left)
+            sighting = self._sight(image, head)
             if sighting.is_eye and self._is_better(sighting, closure, fits):
                 self._sighting, self._lid = (
                     sighting,
@@ -99,7 +104,7 @@ class Eye:
                 self._doubt.served_s, closure, fits, grey = 0.0, 0.0, True, sighting.grey
         if (
             not fits
-            or not (self._is_open_model or head.camera.focal_y > _SHUT_PX_PER_MM * head.state[5])
+            or not (self._is_open_model or _can_tell_shut(head))
             or grey < _DARK_GLASSES * head.grey
             or (closure > MOVED and surround_match < _CLEAR_MATCH)
         ):
@@ -129,6 +134,18 @@ class Eye:
         model = view_of_model(current, estimated, sigmas, np.ones_like(sigmas), COLUMNS)
         return EyeView(model, curves[0].T, curves[1].T)
 
+    def is_plain_to_see(self, image: Pixels, head: HeadModel) -> bool:
+        """Whether the network finds an open eye here, whatever the models say."""
+        sighting = self._sight(image, head)
+        is_open = sighting.is_eye and sighting.openness == 1 and sighting.looks_ahead
+        return is_open and sighting.grey > _DARK_GLASSES * head.grey
+
+    def _sight(self, image: Pixels, head: HeadModel) -> Sighting:
+        in_image, in_window = self._axes_in(head.camera), self._axes_in(head.window.camera)
+        return sight_eye(
+            self._landmarker, image, in_image, head.window.image, in_window, self._is_left
+        )
+
     def _axes_in(self, camera: Camera) -> Floats:
         return project(*self._socket, self._pose, camera, NO_JACOBIAN)
 
@@ -151,3 +168,9 @@ class Eye:
             self._relaxed.suggest(gap_mm)
             if abs(gap_mm / self._relaxed.mm - 1) < _SAME_GAP:
                 self._model_gap_mm = self._relaxed.mm
+
+
+def _can_tell_shut(head: HeadModel) -> bool:
+    return (
+        bool(head.camera.focal_y > _SHUT_PX_PER_MM * head.state[5]) and head.turn() < _SHUT_TURN_RAD
+    )

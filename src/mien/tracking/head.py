@@ -35,6 +35,9 @@ _DEPTH_PRIOR_VIEWS = 7.0
 _SUDDEN_FALL, _SUDDEN_PART_FALL = 0.12, 0.04
 _USUAL_MATCH_S, _FIRST_USUAL_MATCH = 0.3, 0.9
 _LEARN_FROM_MATCH, _LEARN_FULLY_MATCH = 0.5, 0.75
+FADED = 0.75
+"""A `sharpness` that another face or expression does not bring about."""
+_USUAL_DETAIL_S = 1.0
 _HELD, _LOOSE = 1e-3, 3.0  # how free the pose is to leave its prediction, where 1 is usual
 _LONG_STEP_S = 0.1
 _MIDDLE_MM = 55.0
@@ -91,7 +94,7 @@ class HeadModel:
         blank = np.zeros((4, len(self.layout.mask)), np.float32)
         appearance = Appearance.from_texture(blank[0], START_VARIANCE)
         interior, parts = _regions(mesh, method)
-        scores = np.zeros(len(parts) + 1)
+        scores = np.zeros(len(parts) + 2)
         self.memory = Memory(appearance, blank[1], blank[2], interior, blank[3], parts, scores)
         self.window = self.look_ahead(image, 0.0)
         self._register(self._shrunk(), state.copy(), 1e-6)
@@ -103,8 +106,10 @@ class HeadModel:
         """The same over the last moments."""
         self.part_matches = [1.0] * (len(parts) - 1)
         """The same around the left eye and the right, on the brows and on the mouth."""
-        self.grey = float(scores[-1])
+        self.grey = float(scores[-2])
         """The face's mean brightness."""
+        self.sharpness, self._usual_detail = 1.0, float(scores[-1]) + 1e-3
+        """Its detail as a share of the usual. Blur, glare and darkness take that away."""
 
     def look_ahead(self, image: Pixels, elapsed_s: float) -> Window:
         """Predict the state on a new frame, and cut out the window for it."""
@@ -124,7 +129,7 @@ class HeadModel:
         match = self._register(window, self._found, elapsed_s, 1.0 if pose is None else _HELD)
         fell = match < self.usual_match * (1 - _SUDDEN_FALL) and pose is None
         # If one part fits as well as before, the others changed, and the head is not astray.
-        if fell and self.memory.scores[1:-1].max() < max(self.part_matches) - _SUDDEN_PART_FALL:
+        if fell and self.memory.scores[1:-2].max() < max(self.part_matches) - _SUDDEN_PART_FALL:
             other = predicted.copy()
             self._register(window, other, elapsed_s, _LOOSE, smoothed=True)
             if self._register(window, other, elapsed_s, _LOOSE) > match:
@@ -148,7 +153,8 @@ class HeadModel:
     def learn(self, elapsed_s: float) -> None:
         """Move on to what `find` or `try_at` registered, and learn its texture if it matched."""
         learning = (self.match - _LEARN_FROM_MATCH) / (_LEARN_FULLY_MATCH - _LEARN_FROM_MATCH)
-        learning = min(max(learning, 0.0), 1.0)
+        learning = min(max(learning, 0.0), 1.0) if self.sharpness > FADED else 0.0
+        self._usual_detail *= 1 + min(elapsed_s / _USUAL_DETAIL_S, 0.5) * (self.sharpness - 1)
         accept(self.texture.detail, self.memory, self._motion, self._found, elapsed_s, learning)
         self.usual_match += min(elapsed_s / _USUAL_MATCH_S, 1.0) * (self.match - self.usual_match)
 
@@ -203,7 +209,8 @@ class HeadModel:
         return view_of_model(texture.grey, estimated, sigmas, self.memory.seen, texture.width)
 
     def _read_scores(self) -> None:
-        self.match, *self.part_matches, self.grey = self.memory.scores.tolist()
+        self.match, *self.part_matches, self.grey, detail = self.memory.scores.tolist()
+        self.sharpness = detail / self._usual_detail
 
     def _shrunk(self) -> Window:
         return self.window.shrunk(self.state[5], _PIXELS_PER_TEXEL * self.layout.mm_per_px)

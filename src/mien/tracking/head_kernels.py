@@ -75,7 +75,7 @@ class Memory(NamedTuple):
     parts: Floats
     """(parts, pixels): 1 where a pixel belongs to a part. The first part is the whole face."""
     scores: Doubles
-    """The latest texture's correlation with the model in each part, then its mean grey."""
+    """The latest texture's correlation with the model in each part; its mean grey; its detail."""
 
 
 @kernel
@@ -211,10 +211,12 @@ def _compare(texture: Texture, memory: Memory) -> None:
             own += weight * detail[i] * detail[i]
             model += weight * mean[i] * mean[i]
         scores[part] = both / math.sqrt(own * model + 1.0)
-    grey = area = np.float32(0)
+    grey = area = energy = np.float32(0)
     for i in range(len(mean)):
         grey, area = grey + seen[i] * texture.grey[i], area + seen[i]
+        energy += seen[i] * detail[i] * detail[i]
     scores[len(parts)] = grey / (area + 1e-3)
+    scores[len(parts) + 1] = math.sqrt(energy / (area + 1e-3))
 
 
 @kernel

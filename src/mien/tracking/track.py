@@ -14,7 +14,7 @@ from mien.settings import Method
 from mien.tracking.checking import examine
 from mien.tracking.estimator import estimator_for
 from mien.tracking.eye import Eye
-from mien.tracking.head import HeadModel
+from mien.tracking.head import FADED, HeadModel
 from mien.tracking.head_kernels import COVERED_MATCH
 from mien.tracking.scene import Scene
 from mien.tracking.view import TrackView
@@ -29,6 +29,7 @@ _SLIGHT_SHARE = 0.94  # after a smaller drop it is not worth asking whether ther
 # there is a face within reach a moment later, it is the same.
 _STEADY_MATCH, _STEADY_MM_PER_S, _SETTLING_S = 0.88, 150.0, 0.2
 _MOMENT_S, _REACH_MM, _REACH_DEPTH_SHARE = 0.5, 70.0, 0.25
+_ESTABLISHED_S = 1.5
 _BRIDGE_S = 0.4  # the time over which the step from a restart is let in
 
 
@@ -50,8 +51,8 @@ class Track:
         self.number, self._kit = number, kit
         placed = kit.method.head_places_eyes
         self._eyes = [Eye(is_left, kit.eye_landmarker, placed) for is_left in (True, False)]
-        self.seen_s = time_s
-        """When the face was last followed."""
+        self.first_s = self.seen_s = time_s
+        """When the face was first and last followed."""
         self._bridge: Doubles | None = None
         self._vigil: Vigil
         self._scale, self._was_restless = 1.0, False
@@ -64,7 +65,7 @@ class Track:
         head.look_ahead(image, elapsed_s)
         head.find(elapsed_s, self.estimator.pose(elapsed_s))
         if head.match < _SLIGHT_SHARE * match:
-            was_steady = match > _STEADY_MATCH
+            was_steady = match > _STEADY_MATCH and head.sharpness > FADED
             broken = (
                 head.match < _BROKEN_SHARE * match
                 and max(head.part_matches) < _BROKEN_PART_SHARE * best_part
@@ -90,6 +91,10 @@ class Track:
             and math.dist(state[3:5] * nearer, last[3:5]) < _REACH_MM
             and abs(nearer - 1) < _REACH_DEPTH_SHARE
         )
+
+    def standing(self) -> tuple[bool, float]:
+        """Orders two tracks on one face: a new model matches well whatever it is on."""
+        return self.seen_s - self._vigil.begun_s > _ESTABLISHED_S, self.head.match
 
     def restart(self, image: Pixels, landmarks: Floats, time_s: float, refit: bool = False) -> None:
         """Begin the models again. The person's face at rest is kept, unless it is to be `refit`."""
@@ -170,11 +175,24 @@ class Track:
         self._was_restless = was_moving or was_new or not was_steady
         return False
 
+    def _has_been_uncovered(self, image: Pixels, time_s: float) -> bool:
+        """Whether an eye that has long counted as covered is plain to see, as after sunglasses."""
+        return self._vigil.has_long_been_covered(time_s) and any(
+            match < COVERED_MATCH and eye.is_plain_to_see(image, self.head)
+            for eye, match in zip(self._eyes, self.head.part_matches, strict=False)
+        )
+
     def _check(self, image: Pixels, time_s: float) -> bool:
         """Ask the landmark network. False if the face is gone."""
         head = self.head
         verdict = examine(head, self._kit.mesh, self._kit.face_landmarker, image)
         remedy = self._vigil.judge(verdict, time_s)
+        if (
+            remedy is Remedy.NONE
+            and verdict.landmarks is not None
+            and self._has_been_uncovered(image, time_s)
+        ):
+            remedy = Remedy.RESTART
         if remedy is not Remedy.NONE and verdict.landmarks is not None:
             self.restart(image, verdict.landmarks, time_s, refit=remedy is Remedy.REFIT)
             if head.match > GOOD_MATCH:

@@ -1,11 +1,10 @@
 """Frames in, faces out."""
 
 import math
+import numbers
 import os
 from collections.abc import Iterator
 from itertools import combinations
-
-import numpy as np
 
 from mien.arrays import Doubles, Floats, Pixels, require_image
 from mien.errors import InputError
@@ -14,9 +13,9 @@ from mien.mesh.camera import Camera, rotation_matrix
 from mien.mesh.candide import read_candide
 from mien.mesh.fitting import Fit, fit_landmarks
 from mien.mesh.wireframe import shipped_wireframe
-from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
+from mien.networks.landmarks import EyeLandmarker, FaceLandmarker, Landmarks
 from mien.networks.network import Square
-from mien.settings import MAX_FACES, Method, Optics, require_within
+from mien.settings import MAX_FACES, Method, Optics, require_count
 from mien.tracking.checking import LEAST_PRESENCE
 from mien.tracking.head import HeadModel, head_layout
 from mien.tracking.scene import Scene
@@ -31,6 +30,7 @@ _REMEMBER_S = 3.0  # a lost face that is found again within this time keeps its 
 _SAME_PERSON_SHARE, _SAME_PERSON_MATCH = 0.85, 0.7
 _SAME_PART_MATCH = 0.94  # or, if it is still half hidden, match in one part as no other face does
 _USABLE_MATCH = 0.55
+_SURE_PRESENCE = 6.0
 _EAGER_S = 1.0  # the search for a lost face is at full pace for this long
 _MIDDLE_MM, _FACE_RADIUS_MM = 30.0, 55.0  # the middle of a face lies this far below the eyes
 
@@ -50,7 +50,7 @@ class Tracker:
         optics: Optics | None = None,
         method: Method | None = None,
     ) -> None:
-        require_within("the number of faces", faces, 1, MAX_FACES)
+        require_count("the number of faces", faces, 1, MAX_FACES)
         self._most_faces = faces
         self._optics = optics = optics or Optics()
         method = method or Method()
@@ -78,6 +78,7 @@ class Tracker:
         frame's time in seconds from any origin, and must not run backward.
         """
         elapsed_s = self._admit(image, time_s)
+        time_s = self._time_s
         if min(self._shape[:2]) < _SMALLEST_SIDE_PX:
             return []
         self._scene.see(image)
@@ -94,7 +95,7 @@ class Tracker:
                 self._lost = []
             looks = self._search.sweep(image, time_s, thorough=False)
             self._take_up(looks, image, elapsed_s, len(before))
-        elif len(self._tracks) < self._most_faces:
+        elif len(self._tracks) < self._most_faces or (self._lost and self._has_stand_in()):
             just_lost = any(time_s - track.seen_s < _EAGER_S for track in self._lost)
             pause_s = ROOM_PAUSE_S if self._tracks else EMPTY_PAUSE_S
             looks = self._search.glance(image, time_s, EAGER_PAUSE_S if just_lost else pause_s)
@@ -109,9 +110,9 @@ class Tracker:
     def _admit(self, image: Pixels, time_s: float) -> float:
         """Check a frame, and return the time since the one before."""
         require_image(image)
-        if not isinstance(time_s, int | float | np.number) or not math.isfinite(time_s):
+        if not isinstance(time_s, numbers.Real) or not math.isfinite(time_s):
             raise InputError(f"the time must be a finite number of seconds, not {time_s!r}")
-        if time_s < self._time_s:
+        if float(time_s) < self._time_s:
             raise InputError(f"time runs backward, from {self._time_s} s to {time_s} s")
         if image.shape != self._shape:
             self._change_shape(image.shape)
@@ -129,7 +130,7 @@ class Tracker:
     def _drop_doubles(self) -> None:
         """When one face passes behind another, its model must not stay on the one in front."""
         for pair in combinations(tuple(self._tracks), 2):
-            worse = min(pair, key=lambda track: track.head.match)
+            worse = min(pair, key=Track.standing)
             if _are_in_one_place(pair[0].head.state, pair[1].head.state) and worse in self._tracks:
                 self._tracks.remove(worse)
 
@@ -143,17 +144,38 @@ class Tracker:
             for square in squares:
                 if any(track.head.is_at(square.x, square.y) for track in self._tracks):
                     continue
-                landmarks = kit.face_landmarker.settle(image, square)
+                landmarks = self._settle(image, square)
                 if landmarks.presence < LEAST_PRESENCE:
                     continue
                 fit = fit_landmarks(kit.mesh, self._camera, landmarks.points)
                 if any(_are_in_one_place(fit.state, track.head.state) for track in self._tracks):
                     continue
                 found = self._find_again(image, landmarks.points, fit.state, elapsed_s)
+                if len(self._tracks) >= self._most_faces:
+                    if found is None:
+                        continue
+                    self._tracks.remove(max(self._tracks, key=lambda track: track.first_s))
                 self._tracks.append(found or self._start(image, fit))
                 self._tracks.sort(key=lambda track: track.number)
                 if len(self._tracks) >= wanted:
                     return
+
+    def _has_stand_in(self) -> bool:
+        """Whether a lost face's slot has gone to a face elsewhere, which it may take back."""
+        return any(
+            track.first_s > lost.seen_s and not _are_in_one_place(track.head.state, lost.head.state)
+            for track in self._tracks
+            for lost in self._lost
+        )
+
+    def _settle(self, image: Pixels, square: Square) -> Landmarks:
+        """The detector takes a face that is upside down for upright, and then it fits poorly."""
+        settle = self._kit.face_landmarker.settle
+        upright = settle(image, square)
+        if not LEAST_PRESENCE <= upright.presence < _SURE_PRESENCE:
+            return upright
+        turned = settle(image, square._replace(angle=square.angle + math.pi))
+        return turned if turned.presence > upright.presence + _SURE_PRESENCE else upright
 
     def _find_again(
         self, image: Pixels, landmarks: Floats, state: Doubles, elapsed_s: float

@@ -20,6 +20,7 @@ _MOST_OBJECTIONS = 2
 _BETTER_VIEW_RAD = math.radians(20)
 _NETWORK_FAILS_RAD = math.radians(40)  # turned further, a face may be there that it does not see
 _PROVEN_S = 0.5
+_COVERED_EYE_S = 0.7
 
 
 class Remedy(Enum):
@@ -57,6 +58,8 @@ class Vigil:
             wait_s = _LEAST_WAIT_S
         elif self._began_covered(time_s) or self._has_better_view():
             wait_s = _RECHECK_S
+        elif self.has_long_been_covered(time_s) and min(head.part_matches[:2]) < COVERED_MATCH:
+            wait_s = min(wait_s, _COVERED_EYE_S)
         if time_s - self._checked_s < wait_s:
             return False
         self._checked_s, self._checked_match = time_s, head.match
@@ -80,12 +83,16 @@ class Vigil:
             return Remedy.REFIT
         return Remedy.RESTART if overruled and not covered else Remedy.NONE
 
+    def has_long_been_covered(self, time_s: float) -> bool:
+        """Whether some part has failed to match for longer than a grimace lasts."""
+        return time_s - self._whole_s > _PROVEN_S
+
     def _is_held(self) -> bool:
         return max(self._head.part_matches) > _HOLDING_MATCH
 
     def _began_covered(self, time_s: float) -> bool:
         """If a part never matched for long, the cover is what the model began with."""
-        return self._whole_s - self.begun_s < _PROVEN_S < time_s - self._whole_s
+        return self._whole_s - self.begun_s < _PROVEN_S and self.has_long_been_covered(time_s)
 
     def _has_better_view(self) -> bool:
         gain = self._first_turn - _BETTER_VIEW_RAD

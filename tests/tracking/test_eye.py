@@ -76,17 +76,19 @@ def test_a_covered_eye_is_empty_and_makes_no_event(close_up, shade):
     assert events(found, shots) == []
 
 
-def test_eyes_behind_sunglasses_are_empty(close_up):
+def test_eyes_are_empty_until_the_sunglasses_come_off(close_up):
     def shaded(shot):
         face, lenses = shot.faces[0], np.zeros((360, 480, 1), np.uint8)
         for side in (-0.36, 0.36):
             centre = (round(face.x_px + side * face.size_px), round(face.y_px))
             cv2.ellipse(lenses, centre, (26, 18), 0, 0, 360, 1, -1)
-        return np.where(lenses, shot.image // 8, shot.image)
+        return np.where(lenses & (shot.time_s < 1), shot.image // 8, shot.image)
 
-    found = follow(close_up.film(lambda t: Pose(x_mm=20 * t), 1), edit=shaded)
+    found = follow(close_up.film(lambda t: Pose(x_mm=20 * t), 2.5), edit=shaded)
+    lids = columns(found, *LIDS)
     assert all(found)
-    assert np.isnan(columns(found, *LIDS)).all()
+    assert np.isnan(lids[:30]).all()
+    assert lids[-10:].max() < 0.15
 
 
 def test_the_lid_models_need_the_head_to_place_them(close_up):

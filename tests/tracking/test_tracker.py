@@ -1,6 +1,8 @@
 import math
+from fractions import Fraction
 from importlib.metadata import files
 
+import cv2
 import numpy as np
 import pytest
 from following import ANGLES, LIDS, columns, events, follow
@@ -158,3 +160,47 @@ def test_any_motion_in_any_picture_gives_finite_figures(studio, target, steps, h
         for face in faces:
             assert all(math.isfinite(value) for value in face if value is not None)
             assert face.z_mm > 0
+
+
+def test_a_bystander_gives_the_slot_back(studio):
+    def script(t):
+        bystander = Pose(x_mm=220, z_mm=800)
+        return [bystander] if 0.3 < t < 0.6 else [Pose(x_mm=-90), bystander]
+
+    tracks = columns(follow(studio.film(script, 1.6)), "track").ravel()
+    assert (tracks[0], tracks[15], tracks[-1]) == (0, 1, 0)
+
+
+def test_a_moment_out_of_focus_keeps_the_number_and_makes_no_blink(blinking_shots):
+    def blurred(shot):
+        return cv2.GaussianBlur(shot.image, (0, 0), 3) if 0.3 < shot.time_s < 0.5 else shot.image
+
+    shots = blinking_shots[:27]
+    found = follow(shots, edit=blurred)
+    assert {face.track for faces in found for face in faces} == {0}
+    assert events(found, shots) == []
+
+
+def test_a_face_upside_down_is_never_taken_for_upright(blinking_shots):
+    found = follow(blinking_shots, edit=lambda shot: shot.image[::-1, ::-1])
+    rolls = columns(found, "roll_deg")
+    assert np.nanmin(np.abs(rolls)) > 170
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: mien.Tracker(2.5),
+        lambda: mien.Tracker(None),
+        lambda: mien.Tracker(33),
+        lambda: mien.Method(texture_px=48.5),
+        lambda: mien.Optics(fov_deg="70"),
+    ],
+)
+def test_bad_settings_are_refused(make):
+    with pytest.raises(mien.InputError, match="must be"):
+        make()
+
+
+def test_time_may_be_a_fraction(blinking_shots):
+    assert mien.Tracker().update(blinking_shots[0].image, Fraction(1, 30))

@@ -8,9 +8,9 @@ from mien.arrays import Floats, Pixels
 from mien.mesh.camera import NO_JACOBIAN, Camera, project
 from mien.mesh.wireframe import Wireframe
 from mien.networks.landmarks import EyeLandmarker
-from mien.tracking.eye_sighting import Sighting, sight_eye
+from mien.tracking.eye_sighting import EyeState, Sighting, sight_eye
 from mien.tracking.eye_socket import Socket, view_socket
-from mien.tracking.head import HeadModel
+from mien.tracking.head import FADED, HeadModel
 from mien.tracking.head_kernels import COVERED_MATCH
 from mien.tracking.lid_doubt import CLOSED, MOVED, LidDoubt
 from mien.tracking.lid_kernels import SLIP_MM, Lid, follow_lid
@@ -18,7 +18,6 @@ from mien.tracking.lid_patch import COLUMNS, MARGIN, OPENING, ROWS
 from mien.tracking.relaxed_gap import RelaxedGap
 from mien.tracking.view import EyeView, view_of_model
 
-_BLURRED = 0.68  # with the head's sharpness below this, an open eye looks like a lid
 _DARK_GLASSES = 0.3  # an eye this much darker than the face is behind them
 # With the head model's match around the eye below this, a closure is more likely the edge of
 # something that comes over it.
@@ -28,7 +27,7 @@ _LEAST_MATCH, _SURE_MATCH = 0.5, 0.8
 # A lowered lid looks little like the open eye that it is drawn from. That is allowed for as long as
 # its surroundings are as they should be.
 _UNTOUCHED_MATCH, _LOWERED_ALLOWANCE = 0.75, 0.2
-_PARTLY_OUT_OF_SIGHT, _OUT_OF_SIGHT = 0.7, 1.0
+_PARTLY_OUT_OF_SIGHT, _OUT_OF_SIGHT = 0.75, 1.1
 _SAME_GAP = 0.2  # the network's gap is this unsteady
 _NARROWER_MM = 1.0
 # On a smaller or more turned face the network calls open eyes shut, and only a blink can tell.
@@ -54,14 +53,13 @@ class Eye:
         self._relaxed = RelaxedGap()
         self._lid: Lid | None = None
         self._sighting: Sighting | None = None
+        self._state, self._model_gap_mm, self._closure = EyeState.UNCLEAR, 0.0, 0.0
         self._reading = _HIDDEN
 
     def place(self, mesh: Wireframe, head: HeadModel) -> None:
-        """Take this eye's position from a new head model. The lid model starts again."""
+        """Take this eye's position from a new head model. The network will be asked again."""
         self._socket = Socket.between(head.surface, *mesh.eye_corners[0 if self._is_left else 1])
         self._pose = head.state if self._placed_by_head else head.state.copy()
-        self._lid, self._sighting = None, None
-        self._is_open_model, self._model_gap_mm, self._closure = False, 0.0, 0.0
         self._doubt = LidDoubt()
 
     def measure(
@@ -71,25 +69,20 @@ class Eye:
         self._reading = _HIDDEN
         window, camera = head.window
         axes, out_of_sight = view_socket(self._socket, self._pose, camera, window.shape)
-        if (
-            out_of_sight > _OUT_OF_SIGHT
-            or surround_match < COVERED_MATCH
-            or head.sharpness < _BLURRED
-        ):
+        if out_of_sight > _OUT_OF_SIGHT or surround_match < COVERED_MATCH or head.sharpness < FADED:
             return _HIDDEN
 
-        closure, match, grey = 0.0, 0.0, head.grey
+        closure, match, grey, is_open = 0.0, 0.0, head.grey, self._state is EyeState.OPEN
         if self._lid is not None:
             slip_mm = SLIP_MM if self._placed_by_head else _FREE_MM
-            learns = self._is_open_model
-            closure, match, grey = follow_lid(window, axes, self._lid, slip_mm, elapsed_s, learns)
+            closure, match, grey = follow_lid(window, axes, self._lid, slip_mm, elapsed_s, is_open)
         in_full_sight = out_of_sight < _PARTLY_OUT_OF_SIGHT
         least_match = _LEAST_MATCH if in_full_sight else _SURE_MATCH
-        if closure > MOVED and surround_match > _UNTOUCHED_MATCH:
+        if closure > MOVED and surround_match > _UNTOUCHED_MATCH and in_full_sight:
             least_match -= _LOWERED_ALLOWANCE
         fits = match >= least_match
 
-        if self._is_open_model:
+        if is_open:
             asks = in_full_sight and self._doubt.about_open_model(closure, match, fits, elapsed_s)
         else:
             asks = self._doubt.about_unsure_model(closure, match, elapsed_s)
@@ -100,11 +93,11 @@ class Eye:
                     sighting,
                     Lid.from_patch(sighting.points, sighting.patch),
                 )
-                self._set_gap(sighting.gap_mm, sighting.openness)
+                self._set_gap(sighting.gap_mm, sighting.state)
                 self._doubt.served_s, closure, fits, grey = 0.0, 0.0, True, sighting.grey
         if (
             not fits
-            or not (self._is_open_model or _can_tell_shut(head))
+            or not self._is_known(head)
             or grey < _DARK_GLASSES * head.grey
             or (closure > MOVED and surround_match < _CLEAR_MATCH)
         ):
@@ -112,7 +105,7 @@ class Eye:
 
         self._closure = closure if closure < 1 else 1.0
         gap_mm = self._model_gap_mm * (1 - self._closure)
-        if self._is_open_model:
+        if self._state is EyeState.OPEN:
             self._relaxed.observe(gap_mm, elapsed_s)
         lid = 1 - gap_mm / self._relaxed.mm
         self._reading = Reading(lid if lid > 0 else 0.0, gap_mm)
@@ -137,7 +130,8 @@ class Eye:
     def is_plain_to_see(self, image: Pixels, head: HeadModel) -> bool:
         """Whether the network finds an open eye here, whatever the models say."""
         sighting = self._sight(image, head)
-        is_open = sighting.is_eye and sighting.openness == 1 and sighting.looks_ahead
+        is_open = sighting.is_eye and sighting.state is EyeState.OPEN and sighting.looks_ahead
+        is_open &= sighting.gap_mm > (1 - _SAME_GAP) * self._relaxed.mm
         return is_open and sighting.grey > _DARK_GLASSES * head.grey
 
     def _sight(self, image: Pixels, head: HeadModel) -> Sighting:
@@ -151,26 +145,27 @@ class Eye:
 
     def _is_better(self, sighting: Sighting, closure: float, fits: bool) -> bool:
         """Whether to start the lid model again from a sighting."""
-        if self._is_open_model:
+        if self._state is EyeState.OPEN:
             return self._doubt.overrules(sighting, self._relaxed.mm, closure, fits)
         before = self._sighting
         if before is None or closure <= MOVED or not fits:
             return True
         # Only an open eye can close, however narrow it looked.
         if closure > CLOSED and sighting.gap_mm < before.gap_mm - _NARROWER_MM:
-            self._set_gap(before.gap_mm, 1.0)
+            self._set_gap(before.gap_mm, EyeState.OPEN)
         return sighting.gap_mm >= before.gap_mm
 
-    def _set_gap(self, gap_mm: float, openness: float) -> None:
+    def _set_gap(self, gap_mm: float, state: EyeState) -> None:
         """Say what closure 0 of the lid model stands for."""
-        self._is_open_model, self._model_gap_mm = openness == 1, gap_mm * openness
-        if self._is_open_model:
+        self._state, self._model_gap_mm = state, 0.0
+        if state >= EyeState.LIKELY_OPEN:
             self._relaxed.suggest(gap_mm)
-            if abs(gap_mm / self._relaxed.mm - 1) < _SAME_GAP:
-                self._model_gap_mm = self._relaxed.mm
+            is_relaxed = abs(gap_mm / self._relaxed.mm - 1) < _SAME_GAP
+            self._model_gap_mm = self._relaxed.mm if is_relaxed else gap_mm
 
-
-def _can_tell_shut(head: HeadModel) -> bool:
-    return (
-        bool(head.camera.focal_y > _SHUT_PX_PER_MM * head.state[5]) and head.turn() < _SHUT_TURN_RAD
-    )
+    def _is_known(self, head: HeadModel) -> bool:
+        """Whether the model's own state is certain enough to measure from."""
+        if self._state is not EyeState.SHUT:
+            return self._state is not EyeState.UNCLEAR
+        is_large = head.camera.focal_y > _SHUT_PX_PER_MM * float(head.state[5])
+        return is_large and head.turn() < _SHUT_TURN_RAD

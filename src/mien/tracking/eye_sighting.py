@@ -1,5 +1,7 @@
 """What the iris network makes of one eye on one frame."""
 
+from bisect import bisect
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +22,20 @@ HALF_WIDTH_MM = 14.0
 # The network leaves up to 6 mm between shut lids, which is also a narrow open eye. What tells them
 # apart is a dark iris between brighter sides, so its contrast counts as so many millimetres more.
 _IRIS_MM, _PLAIN_IRIS = 10.0, 0.5
-_SHUT_MM, _OPEN_MM = 7.5, 8.8
+_STATES_FROM_MM = (6.9, 8.0, 8.8)
 _IRIS_COLUMNS = 5
 _LEAST_IRIS = 0.1
 _SURELY_APART_MM = 7.0
 _LEAST_LASHES = 0.08
+
+
+class EyeState(IntEnum):
+    """What one look can say."""
+
+    SHUT = 0
+    UNCLEAR = 1
+    LIKELY_OPEN = 2
+    OPEN = 3
 
 
 class Sighting(NamedTuple):
@@ -35,8 +46,7 @@ class Sighting(NamedTuple):
     grey: float
     looks_ahead: bool
     gap_mm: float
-    openness: float
-    """0 if the eye is shut, 1 if it is open, between if that is unclear."""
+    state: EyeState
     is_eye: bool
     """False if the patch shows neither an iris nor lashes: the network draws an eye on anything."""
 
@@ -66,11 +76,11 @@ def sight_eye(
     patch, grey = take_patch(window, window_axes, points, np.zeros(2))
     iris, looks_ahead = _find_iris(patch)
     evidence_mm = gap_mm + _IRIS_MM * min(iris, _PLAIN_IRIS)
-    openness = min(max((evidence_mm - _SHUT_MM) / (_OPEN_MM - _SHUT_MM), 0.0), 1.0)
+    state = EyeState(bisect(_STATES_FROM_MM, evidence_mm))
     is_eye = (
         iris > _LEAST_IRIS if gap_mm > _SURELY_APART_MM else _lash_contrast(patch) > _LEAST_LASHES
     )
-    return Sighting(points, patch, grey, looks_ahead, gap_mm, openness, is_eye)
+    return Sighting(points, patch, grey, looks_ahead, gap_mm, state, is_eye)
 
 
 def _find_iris(patch: Floats) -> tuple[float, bool]:

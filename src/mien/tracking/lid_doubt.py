@@ -2,7 +2,7 @@
 
 import math
 
-from mien.tracking.eye_sighting import Sighting
+from mien.tracking.eye_sighting import EyeState, Sighting
 
 # Closures, where 0 is the eye as the model first saw it.
 MOVED, CLOSED = 0.15, 0.55
@@ -28,7 +28,7 @@ class LidDoubt:
 
     def about_open_model(self, closure: float, match: float, fits: bool, elapsed_s: float) -> bool:
         """Whether to ask the network now about the model of an open eye."""
-        if not fits:
+        if not fits or self._doubt_s == math.inf:  # a new doubt has never asked
             wait_s = 0.0
         elif closure < _WIDER_THAN_MODEL:
             # A model that has served well is not given up for a glance upward.
@@ -56,7 +56,7 @@ class LidDoubt:
         least_mm = (_SURELY_OPEN_GAP if plausible else _OPEN_GAP) * relaxed_mm
         # A look to the side makes a poor model, so it is taken only as a last resort.
         well_aimed = sighting.looks_ahead or self._patience_s >= _MOST_PATIENCE_S
-        return sighting.openness == 1 and sighting.gap_mm >= least_mm and well_aimed
+        return sighting.state is EyeState.OPEN and sighting.gap_mm >= least_mm and well_aimed
 
     def _has_lasted(self, wait_s: float, elapsed_s: float) -> bool:
         self._doubt_s += elapsed_s

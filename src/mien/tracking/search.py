@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import cycle, product
 
 from mien.arrays import Pixels
-from mien.networks.detector import Detector
+from mien.networks.detector import Detection, Detector
 from mien.networks.network import Square
 
 # Pauses after a look with the near detector: for a face that was just lost, while there is none,
@@ -31,21 +31,21 @@ class FaceSearch:
         self._turns = cycle([turn for at in far_looks for turn in (near, near, (self._far, at))])
         self._due_s: float | None = None
 
-    def sweep(self, image: Pixels, time_s: float, thorough: bool) -> Iterator[list[Square]]:
+    def sweep(self, image: Pixels, time_s: float, thorough: bool) -> Iterator[list[Detection]]:
         """Look at once, as after a loss: near, then far, then if `thorough` at every tile."""
         self._due_s = time_s
-        yield [found.square for found in self._near.detect(image)]
+        yield self._near.detect(image)
         for tile in (None, *(self._tiles if thorough else ())):
-            yield [found.square for found in self._far.detect(image, tile)]
+            yield self._far.detect(image, tile)
 
-    def glance(self, image: Pixels, time_s: float, pause_s: float) -> Iterator[list[Square]]:
+    def glance(self, image: Pixels, time_s: float, pause_s: float) -> Iterator[list[Detection]]:
         """Take the next look if it is due. The first frame gets a thorough sweep."""
         if self._due_s is None:
             yield from self.sweep(image, time_s, thorough=True)
         elif time_s >= self._due_s:
             detector, tile = next(self._turns)
             self._due_s = time_s + pause_s * (_FAR_COST if detector is self._far else 1)
-            yield [found.square for found in detector.detect(image, tile)]
+            yield detector.detect(image, tile)
 
 
 def _tiles(width: int, height: int, pixel_aspect: float) -> list[Square]:

@@ -29,6 +29,7 @@ _SLIGHT_SHARE = 0.94  # after a smaller drop it is not worth asking whether ther
 # there is a face within reach a moment later, it is the same.
 _STEADY_MATCH, _STEADY_MM_PER_S, _SETTLING_S = 0.88, 150.0, 0.2
 _MOMENT_S, _REACH_MM, _REACH_DEPTH_SHARE = 0.5, 70.0, 0.25
+_FASTEST_MM_PER_S = 2500.0
 _ESTABLISHED_S = 1.5
 _BRIDGE_S = 0.4  # the time over which the step from a restart is let in
 
@@ -55,7 +56,7 @@ class Track:
         """When the face was first and last followed."""
         self._bridge: Doubles | None = None
         self._vigil: Vigil
-        self._scale, self._was_restless = 1.0, False
+        self._scale, self._was_restless, self._was_cut = 1.0, False, False
         self._begin(head, time_s)
 
     def follow(self, image: Pixels, scene: Scene, time_s: float, elapsed_s: float) -> bool:
@@ -81,6 +82,12 @@ class Track:
         self.seen_s = time_s
         return True
 
+    def can_reach(self, state: Doubles, time_s: float) -> bool:
+        """Whether this face, since it was lost, could have moved to where `state` is."""
+        last = self.head.state
+        way_mm = math.dist(state[3:5] * last[5] / state[5], last[3:5])
+        return self._was_cut or way_mm < _REACH_MM + _FASTEST_MM_PER_S * (time_s - self.seen_s)
+
     def is_continued_by(self, state: Doubles, time_s: float) -> bool:
         """Whether a face in `state` can only be this one, lost a moment ago while restless."""
         last = self.head.state
@@ -91,6 +98,10 @@ class Track:
             and math.dist(state[3:5] * nearer, last[3:5]) < _REACH_MM
             and abs(nearer - 1) < _REACH_DEPTH_SHARE
         )
+
+    def note_cut(self) -> None:
+        """After a cut, only a match as good as a perfect model's shows that a face is this one."""
+        self._was_cut, self._was_restless, self.head.usual_match = True, False, 1.0
 
     def standing(self) -> tuple[bool, float]:
         """Orders two tracks on one face: a new model matches well whatever it is on."""
@@ -172,6 +183,7 @@ class Track:
     def _lose(self, time_s: float, was_steady: bool = False) -> bool:
         was_moving = self.head.speed_mm_per_s() > _STEADY_MM_PER_S
         was_new = time_s - self._vigil.begun_s < _SETTLING_S
+        self._was_cut = False
         self._was_restless = was_moving or was_new or not was_steady
         return False
 

@@ -13,6 +13,7 @@ from mien.mesh.camera import Camera, rotation_matrix
 from mien.mesh.candide import read_candide
 from mien.mesh.fitting import Fit, fit_landmarks
 from mien.mesh.wireframe import shipped_wireframe
+from mien.networks.detector import Detection
 from mien.networks.landmarks import EyeLandmarker, FaceLandmarker, Landmarks
 from mien.networks.network import Square
 from mien.settings import MAX_FACES, Method, Optics, require_count
@@ -30,7 +31,9 @@ _REMEMBER_S = 3.0  # a lost face that is found again within this time keeps its 
 _SAME_PERSON_SHARE, _SAME_PERSON_MATCH = 0.85, 0.7
 _SAME_PART_MATCH = 0.94  # or, if it is still half hidden, match in one part as no other face does
 _USABLE_MATCH = 0.55
-_SURE_PRESENCE = 6.0
+# To start a track, the landmark network or the detector must be sure. Lettering reaches 5 and 0.6.
+_SURE_PRESENCE, _SURE_SCORE = 6.0, 0.75
+_OVERLAP_MM = 120.0
 _EAGER_S = 1.0  # the search for a lost face is at full pace for this long
 _MIDDLE_MM, _FACE_RADIUS_MM = 30.0, 55.0  # the middle of a face lies this far below the eyes
 
@@ -92,7 +95,8 @@ class Tracker:
         if len(self._tracks) < len(before):
             self._lost += [track for track in before if track not in self._tracks]
             if self._scene.has_cut():
-                self._lost = []
+                for track in self._lost:
+                    track.note_cut()
             looks = self._search.sweep(image, time_s, thorough=False)
             self._take_up(looks, image, elapsed_s, len(before))
         elif len(self._tracks) < self._most_faces or (self._lost and self._has_stand_in()):
@@ -135,13 +139,13 @@ class Tracker:
                 self._tracks.remove(worse)
 
     def _take_up(
-        self, looks: Iterator[list[Square]], image: Pixels, elapsed_s: float, wanted: int
+        self, looks: Iterator[list[Detection]], image: Pixels, elapsed_s: float, wanted: int
     ) -> None:
         """Start or resume tracks on the faces from one look after another, up to `wanted`."""
         kit = self._kit
         self._lost = [track for track in self._lost if self._time_s - track.seen_s <= _REMEMBER_S]
-        for squares in looks:
-            for square in squares:
+        for detections in looks:
+            for square, score in detections:
                 if any(track.head.is_at(square.x, square.y) for track in self._tracks):
                     continue
                 landmarks = self._settle(image, square)
@@ -151,9 +155,11 @@ class Tracker:
                 if any(_are_in_one_place(fit.state, track.head.state) for track in self._tracks):
                     continue
                 found = self._find_again(image, landmarks.points, fit.state, elapsed_s)
-                if len(self._tracks) >= self._most_faces:
-                    if found is None:
-                        continue
+                is_full = len(self._tracks) >= self._most_faces
+                is_sure = landmarks.presence > _SURE_PRESENCE or score > _SURE_SCORE
+                if found is None and (is_full or not is_sure or self._may_be_emerging(fit.state)):
+                    continue
+                if is_full:
                     self._tracks.remove(max(self._tracks, key=lambda track: track.first_s))
                 self._tracks.append(found or self._start(image, fit))
                 self._tracks.sort(key=lambda track: track.number)
@@ -166,6 +172,12 @@ class Tracker:
             track.first_s > lost.seen_s and not _are_in_one_place(track.head.state, lost.head.state)
             for track in self._tracks
             for lost in self._lost
+        )
+
+    def _may_be_emerging(self, state: Doubles) -> bool:
+        """Whether a face may be a lost one, still too far behind another to be known again."""
+        return bool(self._lost) and any(
+            _apart_mm(state, track.head.state) < _OVERLAP_MM for track in self._tracks
         )
 
     def _settle(self, image: Pixels, square: Square) -> Landmarks:
@@ -182,7 +194,9 @@ class Tracker:
     ) -> Track | None:
         """The lost track, if any, that goes on with the face at `landmarks`."""
         continued = [track for track in self._lost if track.is_continued_by(state, self._time_s)]
-        candidates = continued or self._lost
+        candidates = continued or [
+            track for track in self._lost if track.can_reach(state, self._time_s)
+        ]
         if not candidates:
             return None
         for track in candidates:
@@ -207,8 +221,13 @@ class Tracker:
 
 def _are_in_one_place(one: Doubles, other: Doubles) -> bool:
     """Whether the nearer of two faces would hide the middle of the other."""
+    return _apart_mm(one, other) < _FACE_RADIUS_MM
+
+
+def _apart_mm(one: Doubles, other: Doubles) -> float:
+    """How far apart the middles of two faces look, at the depth of the nearer."""
     first, second = (
         (q[3:6] + _MIDDLE_MM * rotation_matrix(q)[:, 1]).tolist() for q in (one, other)
     )
     angle = math.hypot(*(first[axis] / first[2] - second[axis] / second[2] for axis in (0, 1)))
-    return bool(angle * min(first[2], second[2]) < _FACE_RADIUS_MM)
+    return float(angle * min(first[2], second[2]))

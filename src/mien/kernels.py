@@ -32,6 +32,27 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiler(function))
 
 
+def direct(function: Function) -> Function:
+    """A faster way into a kernel whose arguments have the same types on every call.
+
+    Numba otherwise looks up the type of each array in each tuple, which takes a sixth of a frame.
+    With bounds checks on, as in the tests, a call with other types is refused.
+    """
+    dispatcher: Any = function
+    entry: Any = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry is None:
+            entry = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+            if numba.config.BOUNDSCHECK:
+                dispatcher.disable_compile()
+                entry = dispatcher
+        return entry(*arguments)
+
+    return cast(Function, call)
+
+
 class _FirstCompilation(event.Listener):  # type: ignore[misc]
     def __init__(self, callback: Callable[[], object]) -> None:
         self._pending = [callback]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mien.arrays import Doubles, Floats
-from mien.kernels import kernel
+from mien.kernels import direct, kernel
 from mien.mesh.camera import Camera, project, rotation_matrix
 from mien.mesh.wireframe import ACTIONS
 from mien.tracking.surface import Surface
@@ -39,6 +39,7 @@ class Socket(NamedTuple):
         return cls(np.ascontiguousarray(rest, np.float32), np.repeat(units[:, :, None], 4, 2))
 
 
+@direct
 @kernel
 def view_socket(
     socket: Socket, q: Doubles, camera: Camera, size: tuple[int, int]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mien.arrays import Doubles, Floats, Pixels
-from mien.kernels import kernel
+from mien.kernels import direct, kernel
 from mien.mesh.camera import POSE, Camera, project
 from mien.mesh.fitting import STATE
 from mien.mesh.texture import TextureLayout, warp
@@ -31,7 +31,7 @@ _STRAY = (0.02, 0.02, 0.02, 5.0, 5.0, 10.0, 0.2, 0.12, 0.12, 0.12, 0.12, 0.12)
 _ACTION_SPREAD = (0.4, 0.25, 0.25, 0.35, 0.35, 0.3)
 _REVERSE_SPREAD = (0.1, 0.08, 0.2, 0.3, 0.1, 0.08)  # below rest
 _ITERATIONS = 4
-_SETTLED_PX = 0.1  # a step that moves the vertices less than this, in texture pixels
+_SETTLED_PX = 0.2  # a step that moves the vertices less than this, in texture pixels
 _MOMENTUM = 0.7  # the share of its velocity that the head is expected to keep for _STEP_S
 _NEW_VIEW_RAD = 0.025  # depth is learnt from a frame when the head has turned this far
 # β of Eq. 24-25, as the times over which the mean and the variance are remembered.
@@ -78,6 +78,7 @@ class Memory(NamedTuple):
     """The latest texture's correlation with the model in each part; its mean grey; its detail."""
 
 
+@direct
 @kernel
 def predict(
     motion: Motion, surface: Surface, camera: Camera, elapsed_s: float
@@ -96,6 +97,7 @@ def predict(
     return left, top, right, bottom
 
 
+@direct
 @kernel
 def register(
     image: Pixels,
@@ -219,6 +221,7 @@ def _compare(texture: Texture, memory: Memory) -> None:
     scores[len(parts) + 1] = math.sqrt(energy / (area + 1e-3))
 
 
+@direct
 @kernel
 def between_eyes(
     corners: Surface, q: Doubles, camera: Camera
@@ -237,6 +240,7 @@ def between_eyes(
     return x, y, math.sqrt(squared_mm) * camera.focal_y / z, x_mm, y_mm, z
 
 
+@direct
 @kernel
 def accept(
     detail: Floats, memory: Memory, motion: Motion, q: Doubles, elapsed_s: float, learning: float

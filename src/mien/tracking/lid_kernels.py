@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mien.arrays import Doubles, Floats, Pixels
-from mien.kernels import kernel
+from mien.kernels import direct, kernel
 from mien.mesh.texture import sample
 from mien.tracking.appearance import OUTLIER_SIGMAS, Appearance, learn, outlier_weight
 from mien.tracking.lid_patch import (
@@ -204,11 +204,18 @@ def _search(
 ) -> tuple[float, float]:
     """The best closure with the margin `first` to `last` rows down, and its cost."""
     drawing, residual = np.empty((2, PIXELS), np.float32), np.empty(PIXELS, np.float32)
-    costs, best = np.empty(last - first + 1), 0
-    for step in range(len(costs)):
-        draw_lid(mean, eyeball, (first + step) / OPENING, drawing)
-        costs[step] = _compare(drawing, frame, residual)[0]
-        best = step if costs[step] < costs[best] else best
+    costs, best, coarse_best = np.empty(last - first + 1), 0, 0
+    # Forward over every other row, then backward over the two beside the best.
+    for turn in range((len(costs) + 1) // 2 + 2):
+        step = 2 * turn
+        if step >= len(costs):
+            step = coarse_best + (1 if step - 2 < len(costs) else -1)
+        if 0 <= step < len(costs):
+            draw_lid(mean, eyeball, (first + step) / OPENING, drawing)
+            costs[step] = _compare(drawing, frame, residual)[0]
+            best = step if costs[step] < costs[best] else best
+        if 2 * turn < len(costs):
+            coarse_best = best
     rows = float(first + best)
     if 0 < best < len(costs) - 1:
         curvature = costs[best - 1] - 2 * costs[best] + costs[best + 1] + 1e-9
@@ -216,6 +223,7 @@ def _search(
     return rows / OPENING, costs[best]
 
 
+@direct
 @kernel
 def follow_lid(
     image: Pixels, axes: Floats, lid: Lid, slip_mm: float, elapsed_s: float, learns: bool

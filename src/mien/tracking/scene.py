@@ -4,7 +4,7 @@ import numpy as np
 
 from mien.arrays import Pixels
 
-_SAMPLES = 8  # across and down
+_SAMPLES = 6  # across and down
 # The shot goes on if half the picture stays as it was, or the whole keeps its pattern.
 _SAME_SHOT_GREYS, _SAME_SHOT_CORRELATION = 8.0, 0.6
 

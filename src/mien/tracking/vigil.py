@@ -9,7 +9,7 @@ from mien.tracking.head_kernels import COVERED_MATCH
 
 # The network checks every so often. After an alarm it checks at once, and then at growing
 # intervals, because a model soon learns whatever has come over the face and matches well again.
-_CHECK_S, _RECHECK_S, _LEAST_WAIT_S = 3.0, 0.3, 0.1
+_CHECK_S, _RECHECK_S, _LEAST_WAIT_S = 5.0, 0.3, 0.1
 _BACKING_OFF = 4
 _ALARMING_FALL = 0.22
 _HOLDING_MATCH = 0.87  # while one part matches so well, the head is where the model has it

@@ -9,7 +9,7 @@ from mien.arrays import Pixels
 from mien.mesh.camera import Camera
 
 # The lids need no more rows than this, and skipped rows are never fetched from memory.
-_ROWS_PER_MM = 0.9
+_ROWS_PER_MM = 0.7
 _SMALLEST_PX = 4
 
 

@@ -12,6 +12,9 @@ from mien.networks.network import Network, Square
 # The room that each network was trained with, around the face and around an eye's corners.
 _FACE_MARGIN = 1.5
 _EYE_MARGIN = 2.3
+# On average the landmarks' own square is this much larger and higher than the detector's.
+_OVER_DETECTION, _ABOVE_DETECTION = 1.09, 0.04
+_WELL_AIMED = 0.08  # in shares of the side, and radians
 _LOWER_LID = slice(0, 9)
 _UPPER_LID = [0, *range(9, 16), 8]
 
@@ -46,13 +49,29 @@ class FaceLandmarker:
             self._network.to_picture(points.reshape(-1, 3), square), float(presence[0])
         )
 
-    def settle(self, image: Pixels, square: Square) -> Landmarks:
-        """`locate`, and again in the square that those landmarks ask for: for a rough `square`."""
+    def start(self, image: Pixels, detected: Square) -> Landmarks:
+        """Like `settle` for a detector's square, but one look is enough if it was well aimed."""
+        rise = _ABOVE_DETECTION * detected.side
+        square = detected._replace(
+            x=detected.x + rise * math.sin(detected.angle) / self._pixel_aspect,
+            y=detected.y - rise * math.cos(detected.angle),
+            side=_OVER_DETECTION * detected.side,
+        )
+        return self.settle(image, square, _WELL_AIMED)
+
+    def settle(self, image: Pixels, square: Square, tolerance: float = 0.0) -> Landmarks:
+        """`locate`, and again if the square that those landmarks ask for is `tolerance` off."""
         rough = self.locate(image, square)
         if rough.presence < 0:
             return rough
         left, right = rough.points[[LEFT_EYE_CORNERS[0], RIGHT_EYE_CORNERS[0]]]
-        return self.locate(image, self.square_around(rough.points, left - right))
+        wanted = self.square_around(rough.points, left - right)
+        miss = max(
+            2 * math.dist(wanted[:2], square[:2]) / wanted.side,
+            abs(square.side / wanted.side - 1),
+            abs(math.remainder(square.angle - wanted.angle, math.tau)),
+        )
+        return rough if miss < tolerance else self.locate(image, wanted)
 
     def square_around(self, points: Floats, right_to_left_eye: Floats) -> Square:
         """The square for a face whose points (n, 2+) are known."""

@@ -3,7 +3,9 @@
 import contextlib
 import math
 import os
+import threading
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -37,22 +39,40 @@ class Square(NamedTuple):
         return np.array([[a, b, self.x - (a + b) * middle], [c, d, self.y - (c + d) * middle]])
 
 
+class _Model:
+    """A loaded network. It holds no state between runs, but serves one thread only."""
+
+    def __init__(self, name: str) -> None:
+        content = files("mien.networks").joinpath(f"models/{name}.tflite").read_bytes()
+        with _LOADING, _without_native_log():
+            self.interpreter = Interpreter(model_content=content, num_threads=1)
+            self.interpreter.allocate_tensors()
+        (entry,) = self.interpreter.get_input_details()
+        self.size = int(entry["shape"][1])
+        self.input = self.interpreter.tensor(entry["index"])
+        self.outputs = [output["index"] for output in self.interpreter.get_output_details()]
+        self.input()[:] = 0
+        self.interpreter.invoke()  # the first run is slow
+
+
+class _Models(threading.local):
+    """Each thread loads a network once, which takes longer than tracking a short clip."""
+
+    def __init__(self) -> None:
+        self.get = cache(_Model)
+
+
+_MODELS = _Models()
+_LOADING = threading.Lock()
+
+
 class Network:
     """A network that sees grey, so that colour, infrared and luma planes give one result."""
 
     def __init__(self, name: str, black: float, pixel_aspect: float) -> None:
         """`black` is the input value for black; white is 1."""
-        model = files("mien.networks").joinpath(f"models/{name}.tflite").read_bytes()
-        with _without_native_log():
-            self._interpreter = Interpreter(model_content=model, num_threads=1)
-            self._interpreter.allocate_tensors()
-        (entry,) = self._interpreter.get_input_details()
-        self._input = self._interpreter.tensor(entry["index"])
-        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
-        self._black, self._pixel_aspect = black, pixel_aspect
-        self.size = int(entry["shape"][1])
-        self._input()[:] = 0
-        self._interpreter.invoke()  # the first run is slow
+        self._name, self._black, self._pixel_aspect = name, black, pixel_aspect
+        self.size = _MODELS.get(name).size
 
     def run(self, image: Pixels, square: Square) -> list[Floats]:
         """The flat outputs for a square of a grey or RGB image."""
@@ -64,11 +84,12 @@ class Network:
         )
         if crop.ndim == 3:
             crop = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
-        gain = np.float32((1 - self._black) / max(float(crop.max()), _FAINTEST_WHITE))
-        grey = crop * gain + np.float32(self._black)
-        cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB, dst=self._input()[0])
-        self._interpreter.invoke()
-        return [self._interpreter.get_tensor(index).ravel() for index in self._outputs]
+        gain = (1 - self._black) / max(float(crop.max()), _FAINTEST_WHITE)
+        grey = cv2.addWeighted(crop, gain, crop, 0, self._black, dtype=cv2.CV_32F)
+        model = _MODELS.get(self._name)
+        cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB, dst=model.input()[0])
+        model.interpreter.invoke()
+        return [model.interpreter.get_tensor(index).ravel() for index in model.outputs]
 
     def to_picture(self, points: Floats, square: Square) -> Floats:
         """Carry the network's points (n, 2 or 3) to the picture's pixels."""

@@ -182,7 +182,7 @@ class Tracker:
 
     def _settle(self, image: Pixels, square: Square) -> Landmarks:
         """The detector takes a face that is upside down for upright, and then it fits poorly."""
-        settle = self._kit.face_landmarker.settle
+        settle = self._kit.face_landmarker.start
         upright = settle(image, square)
         if not LEAST_PRESENCE <= upright.presence < _SURE_PRESENCE:
             return upright

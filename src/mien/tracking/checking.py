@@ -15,7 +15,7 @@ from mien.tracking.head_kernels import COVERED_MATCH
 
 LEAST_PRESENCE = 0.0
 """The landmark network's log odds from which there is a face."""
-_CLOSE_MM = 3.0  # landmarks this near the vertices need no closer look
+_CLOSE_MM = 3.7  # landmarks this near the vertices need no closer look
 # The network's own errors, which a model may differ by. They grow as the head turns away.
 _ANGLE_RAD, _SHIFT_MM, _DEPTH_SHARE = math.radians(7), 6.0, 0.1
 _ACTIONS = np.array([0.25, 0.7, 0.7, 0.6, 0.7, 0.7])

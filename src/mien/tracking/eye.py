@@ -29,7 +29,8 @@ _LEAST_MATCH, _SURE_MATCH = 0.5, 0.8
 _UNTOUCHED_MATCH, _LOWERED_ALLOWANCE = 0.75, 0.2
 _PARTLY_OUT_OF_SIGHT, _OUT_OF_SIGHT = 0.75, 1.1
 _SAME_GAP = 0.2  # the network's gap is this unsteady
-_NARROWER_MM = 1.0
+_NARROWEST_OPEN_MM = 4.5
+_NARROWER_MM, _WIDER_MM = 1.0, 2.5  # changes in it that mean that the eye has closed or opened
 # On a smaller or more turned face the network calls open eyes shut, and only a blink can tell.
 _SHUT_PX_PER_MM, _SHUT_TURN_RAD = 0.55, 0.5
 _FREE_MM = 1e3
@@ -89,12 +90,8 @@ class Eye:
         if asks:
             sighting = self._sight(image, head)
             if sighting.is_eye and self._is_better(sighting, closure, fits):
-                self._sighting, self._lid = (
-                    sighting,
-                    Lid.from_patch(sighting.points, sighting.patch),
-                )
-                self._set_gap(sighting.gap_mm, sighting.state)
-                self._doubt.served_s, closure, fits, grey = 0.0, 0.0, True, sighting.grey
+                self._adopt(sighting)
+                closure, fits, grey = 0.0, True, sighting.grey
         if (
             not fits
             or not self._is_known(head)
@@ -151,9 +148,24 @@ class Eye:
         if before is None or closure <= MOVED or not fits:
             return True
         # Only an open eye can close, however narrow it looked.
-        if closure > CLOSED and sighting.gap_mm < before.gap_mm - _NARROWER_MM:
+        was_apart = before.gap_mm > max(_NARROWEST_OPEN_MM, sighting.gap_mm + _NARROWER_MM)
+        if closure > CLOSED and was_apart:
             self._set_gap(before.gap_mm, EyeState.OPEN)
         return sighting.gap_mm >= before.gap_mm
+
+    def _adopt(self, sighting: Sighting) -> None:
+        """Start the lid model from the eye as it is now."""
+        before, state = self._sighting, sighting.state
+        if before and state is EyeState.UNCLEAR and sighting.gap_mm > before.gap_mm + _WIDER_MM:
+            state = EyeState.LIKELY_OPEN
+        self._sighting, self._lid = sighting, Lid.from_patch(sighting.points, sighting.patch)
+        is_opening = (
+            before is not None
+            and self._state is not EyeState.OPEN
+            and (state is EyeState.OPEN or sighting.gap_mm > before.gap_mm + _NARROWER_MM)
+        )
+        self._doubt.note_new_model(stay_alert=is_opening)
+        self._set_gap(sighting.gap_mm, state)
 
     def _set_gap(self, gap_mm: float, state: EyeState) -> None:
         """Say what closure 0 of the lid model stands for."""

@@ -12,7 +12,7 @@ from mien.tracking.head_kernels import COVERED_MATCH
 _CHECK_S, _RECHECK_S, _LEAST_WAIT_S = 5.0, 0.3, 0.1
 _BACKING_OFF = 4
 _ALARMING_FALL = 0.22
-_HOLDING_MATCH = 0.87  # while one part matches so well, the head is where the model has it
+_HOLDING_MATCH = 0.8  # while one part matches so well, the head is where the model has it
 GOOD_MATCH = 0.7
 """A model that matches this well is not overruled by the network's first objections."""
 _MOST_OBJECTIONS = 2

@@ -1,10 +1,12 @@
 import math
 
+import cv2
 import numpy as np
 import pytest
 from following import ANGLES, columns, errors, follow
 
 import mien
+from mien.mesh.camera import rotation_matrix
 from mien.mesh.wireframe import ACTIONS
 from mien.synthesis import Pose, Studio, blink, ease
 
@@ -20,15 +22,25 @@ def swaying(time_s):
 
 
 def steady_error(found, shots):
-    error = errors(found, shots, *ANGLES)
-    return np.abs(error - error.mean(0)).mean()
+    """The mean error about each axis in degrees, less one constant turn of the head's own axes.
+
+    Subtracting a mean from each angle would not do: an offset in pitch shows as roll under yaw.
+    """
+    measured, true = (
+        np.radians(columns(faces, *ANGLES)) for faces in (found, [shot.faces for shot in shots])
+    )
+    between = [
+        rotation_matrix(a).T @ rotation_matrix(b) for a, b in zip(measured, true, strict=True)
+    ]
+    turns = np.degrees([cv2.Rodrigues(rotation)[0].ravel() for rotation in between])
+    return np.abs(turns - turns.mean(0)).mean()
 
 
 @pytest.mark.parametrize(("fps", "duration_s"), [(15, 4), (30, 4), (240, 1.5)])
 def test_pose_and_position_follow_the_head(studio, fps, duration_s):
     shots = list(studio.film(swaying, duration_s, fps))
     found = follow(shots)
-    assert steady_error(found, shots) < 0.8
+    assert steady_error(found, shots) < 0.7
     assert np.abs(errors(found, shots, *ANGLES)).max() < 10
     assert np.abs(errors(found, shots, "x_px", "y_px", "size_px")).mean() < 1.5
     assert np.abs(errors(found, shots, "x_mm", "y_mm")).mean() < 3
@@ -42,7 +54,7 @@ def test_moving_light_does_not_move_the_head(studio):
         return np.clip(shot.image * light, 0, 255).astype(np.uint8)
 
     shots = list(studio.film(swaying, 3))
-    assert steady_error(follow(shots, edit=lit), shots) < 0.9
+    assert steady_error(follow(shots, edit=lit), shots) < 0.7
 
 
 def test_a_minute_of_motion_leaves_no_drift(studio):

@@ -16,4 +16,4 @@ def test_times_colours_and_odd_sizes_come_back(tmp_path):
         pictures = list(clip)
     assert [picture.time_s for picture in pictures] == pytest.approx(times_s, abs=1e-4)
     assert looks_like(pictures[2].grey, card(2, 97, 65)[:64, :96])
-    assert pictures[2].rgb()[4, 4] == pytest.approx([230, 115, 57], abs=5)
+    assert pictures[2].rgb()[4, 4].tolist() == pytest.approx([230, 115, 57], abs=5)

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Self
 
 import av
-from av.video.reformatter import VideoReformatter
+import cv2
+import numpy as np
 
 from mien.arrays import Pixels
 
@@ -25,7 +26,6 @@ class VideoWriter:
         self._stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(
             1000
         )
-        self._scaler = VideoReformatter()
         self._tick = -1
 
     def __enter__(self) -> Self:
@@ -39,9 +39,10 @@ class VideoWriter:
         height, width = (side - side % 2 or 2 for side in image.shape[:2])  # H.264 needs even sides
         if self._tick < 0:
             self._stream.width, self._stream.height = width, height
-        pixel_format = "rgb24" if image.ndim == 3 else "gray"
-        frame = av.VideoFrame.from_ndarray(image[:height, :width], pixel_format)
-        frame = self._scaler.reformat(frame, format="yuv420p", dst_color_range="MPEG", threads=1)
+        rgb = image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+        # OpenCV converts several times as fast as FFmpeg, to the same limited-range BT.601.
+        planes = cv2.cvtColor(rgb[:height, :width], cv2.COLOR_RGB2YUV_I420)
+        frame = av.VideoFrame.from_numpy_buffer(np.asarray(planes, np.uint8), "yuv420p")
         frame.pts = self._tick = max(self._tick + 1, round(time_s * TICKS_PER_S))
         frame.time_base = Fraction(1, TICKS_PER_S)
         self._container.mux(self._stream.encode(frame))

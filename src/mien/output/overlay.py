@@ -64,11 +64,13 @@ def _draw_face(picture: Pixels, face: Face, view: TrackView, scale: Floats, text
     region = picture[top:bottom, left:right]
     if region.size:
         meshed = region.copy()
-        _lines(meshed, list((vertices - (left, top))[view.triangles]), True, colour)
+        _lines(meshed, (vertices - (left, top))[view.triangles], True, colour)
         region[:] = cv2.addWeighted(meshed, MESH_OPACITY, region, 1 - MESH_OPACITY, 0)
     for eye in (view.left_eye, view.right_eye):
         if eye:
-            _lines(picture, [placed(eye.upper_lid_px), placed(eye.lower_lid_px)], False, LID_COLOUR)
+            _lines(
+                picture, placed(np.stack([eye.upper_lid_px, eye.lower_lid_px])), False, LID_COLOUR
+            )
     lids = [f"{lid:z.2f}" if lid is not None else "-" for lid in (face.lid_left, face.lid_right)]
     label = [
         " ".join(filter(None, [f"#{face.track}", face.person, face.expression])),
@@ -111,11 +113,13 @@ def _paste(box: Pixels, texture: Pixels) -> None:
     zoom = min(box.shape[0] / texture.shape[0], box.shape[1] / texture.shape[1])
     rows, columns = (int(side * zoom) for side in texture.shape)
     if rows and columns:
-        box[:rows, :columns] = cv2.resize(texture, (columns, rows))[..., None]
+        box[:rows, :columns] = cv2.cvtColor(
+            cv2.resize(texture, (columns, rows)), cv2.COLOR_GRAY2RGB
+        )
 
 
-def _lines(picture: Pixels, lines: list[Floats], closed: bool, colour: Colour) -> None:
-    fixed = [np.round(line * 2**SUBPIXEL_BITS).astype(np.int32) for line in lines]
+def _lines(picture: Pixels, lines: Floats, closed: bool, colour: Colour) -> None:
+    fixed = list(np.round(lines * 2**SUBPIXEL_BITS).astype(np.int32, order="C"))
     cv2.polylines(picture, fixed, closed, colour, 1, cv2.LINE_AA, SUBPIXEL_BITS)
 
 

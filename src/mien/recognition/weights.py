@@ -30,17 +30,17 @@ def solve_weights(adjusted: Floats, s: Floats, dimensions: int, biased: bool) ->
     targets = _stacked(s[None], dimensions)
 
     def columns(block: slice) -> Doubles:
-        """Eq. 10: A = ŜB, transposed."""
+        """Eq. 10: A = ŜB."""
         stacked = _stacked(adjusted[block], dimensions)
-        stacked *= bias[block, None]
+        stacked *= bias[block]
         return stacked
 
     if len(adjusted) <= dimensions + 1:  # overdetermined: A⁺ = (AᵀA)⁻¹Aᵀ
         whole = columns(slice(None))
-        solutions = _solve(whole @ whole.mT, whole @ targets.mT).mean(0)[:, 0]
+        solutions = _solve(whole.mT @ whole, whole.mT @ targets).mean(0)[:, 0]
     else:  # underdetermined: A⁺ = Aᵀ(AAᵀ)⁻¹
-        gram = reduce(np.add, (part.mT @ part for part in map(columns, blocks)))
-        inner = _solve(gram, targets.mT)[..., 0] / len(gram)
+        gram = reduce(np.add, (part @ part.mT for part in map(columns, blocks)))
+        inner = _solve(gram, targets)[..., 0] / len(gram)
         # Averaging the systems' Aᵀy is one product with all the coordinates.
         along = inner[:, :-1].ravel()[: len(s)]
         products = np.concatenate([adjusted[b, : len(along)] @ along for b in blocks])
@@ -50,17 +50,17 @@ def solve_weights(adjusted: Floats, s: Floats, dimensions: int, biased: bool) ->
 
 
 def _stacked(vectors: Floats, dimensions: int) -> Doubles:
-    """ŝ of each of K vectors for each system, (systems, K, dimensions + 1).
+    """ŝ of each of K vectors for each system, (systems, dimensions + 1, K).
 
     Zeros pad the last system, and change nothing.
     """
     systems = -(-vectors.shape[1] // dimensions) if dimensions else 1
-    stacked = np.zeros((systems, len(vectors), dimensions + 1))
+    stacked = np.zeros((systems, dimensions + 1, len(vectors)))
     whole, rest = divmod(vectors.shape[1], dimensions) if dimensions else (0, 0)
     split = vectors[:, : whole * dimensions].reshape(len(vectors), whole, dimensions)
-    stacked[:whole, :, :-1] = split.swapaxes(0, 1)
-    stacked[whole:, :, :rest] = vectors[:, vectors.shape[1] - rest :]
-    stacked[..., -1] = 1
+    stacked[:whole, :-1] = split.transpose(1, 2, 0)
+    stacked[whole:, :rest] = vectors[:, vectors.shape[1] - rest :].T
+    stacked[:, -1] = 1
     return stacked
 
 

@@ -31,7 +31,7 @@ class Camera(NamedTuple):
         focal = float(max(width * optics.pixel_aspect, height))
         if optics.fov_deg is not None:
             focal /= 2 * math.tan(math.radians(optics.fov_deg) / 2)
-        return cls(focal / optics.pixel_aspect, focal, (width - 1) / 2, (height - 1) / 2)
+        return cls(focal / float(optics.pixel_aspect), focal, (width - 1) / 2, (height - 1) / 2)
 
 
 @kernel

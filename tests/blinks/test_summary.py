@@ -65,3 +65,11 @@ def test_time_that_does_not_run_forward_is_refused(time_s):
     analysis.add(mien.Frame(0, 1.0, ()))
     with pytest.raises(mien.InputError, match="forward"):
         analysis.add(mien.Frame(1, time_s, ()))
+
+
+@pytest.mark.parametrize(("change_s", "person"), [(9.9, "Ada"), (7, None), (1.1, "Bo")])
+def test_a_track_with_two_names_belongs_to_one_only_if_the_other_is_rare(change_s, person):
+    def script(time_s):
+        return [face(person=None if time_s < 1 else "Ada" if time_s < change_s else "Bo")]
+
+    assert analyse(script, 10).summaries()[0].person == person

@@ -14,6 +14,8 @@ from mien.face import Face, Frame
 OPEN_LID = 0.2  # below this an eye counts toward the open aperture
 SLOW_BLINK_S = 0.6  # real blinks last 0.15 to 0.4 s
 SLOW_MOVEMENT_S = 0.3  # closing plus reopening: eyes shut on purpose still move faster
+# One face can dissolve into another within a track, whose figures are then nobody's own.
+OWNER_SHARE = 0.9  # of the frames with a name
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class EyeSummary:
 class TrackSummary:
     track: int
     person: str | None
+    """The name on nearly all of the frames that have one."""
     first_s: float
     last_s: float
     observed_s: float
@@ -159,7 +162,7 @@ class _TrackTally:
         self._track = track
         self._closed_level = thresholds.closed
         self._detector = Detector(track, thresholds)
-        self._person: str | None = None
+        self._names: Counter[str] = Counter()
         self._first_s = self._last_s = time_s
         self._in_view = False
         self._observed_s = self._closed_s = 0.0
@@ -171,7 +174,8 @@ class _TrackTally:
         if not self._in_view or step_s > MAX_STEP_S:
             step_s = 0.0
         self._last_s, self._in_view = time_s, True
-        self._person = face.person or self._person
+        if face.person:
+            self._names[face.person] += 1
         left, right = face.lid_left, face.lid_right
         self._left.add(step_s, left, face.aperture_left_mm)
         self._right.add(step_s, right, face.aperture_right_mm)
@@ -192,9 +196,10 @@ class _TrackTally:
 
     def summary(self) -> TrackSummary:
         blinks = self._counts["blink"] + self._counts["partial"]
+        needed = OWNER_SHARE * self._names.total()
         return TrackSummary(
             track=self._track,
-            person=self._person,
+            person=next((name for name, frames in self._names.items() if frames >= needed), None),
             first_s=self._first_s,
             last_s=self._last_s,
             observed_s=self._observed_s,

@@ -2,6 +2,7 @@ import csv
 import io
 import shutil
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -67,6 +68,25 @@ def test_bad_files_and_empty_people_fail_without_costing_the_rest(mien, tmp_path
     assert "Al: no face to enrol" in messages
     found = [Gallery("g.mien").identify(photo(who, 9)).person for who in (BO, STRANGER)]
     assert found == ["Bo", "Di"]
+
+
+def test_stray_folders_cost_nobody_their_enrolment(mien, tmp_path, monkeypatch):
+    save(tmp_path / "people/Bo/1.png", photo(BO))
+    save(tmp_path / "people/Bo/2020/trip/1.png", photo(BO, 1))
+    save(tmp_path / "people/__MACOSX/Bo/._1.png", photo(BO))
+    status, messages = mien("enroll", "people", "--gallery", "g.mien")
+    assert (status, "trip: folders go no deeper" in messages) == (0, True)
+
+    def iterdir(folder, usual=Path.iterdir):  # permissions would not stop root
+        if folder.name == "Admin":
+            raise PermissionError(13, "Permission denied")
+        return usual(folder)
+
+    (tmp_path / "people/Admin").mkdir()
+    monkeypatch.setattr(Path, "iterdir", iterdir)
+    status, messages = mien("enroll", "people", "--gallery", "h.mien")
+    assert (status, "Admin: permission denied" in messages) == (1, True)
+    assert Gallery("h.mien").people() == [("Bo", 1, ())]
 
 
 def test_a_folder_without_people_is_refused(mien, tmp_path):

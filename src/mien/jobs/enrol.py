@@ -16,6 +16,7 @@ from mien.recognition.store import open_store
 
 _FIRST_STEP_S = 0.15  # frames closer than this are much the same picture
 _MOST_FRAMES = 40  # from one clip, however long
+_ZIP_RESIDUE = "__MACOSX"  # what a zip file from a Mac leaves beside its folders
 
 
 @dataclass
@@ -40,15 +41,16 @@ def enrol_folder(
     if gallery.path.exists():  # refused now, not after the first person's pictures
         with open_store(gallery.path, write=True, create=True):
             pass
-    people = [(path, _entries(path)) for path in _entries(folder) if path.is_dir()]
+    people = [path for path in _entries(folder) if path.is_dir() and path.name != _ZIP_RESIDUE]
     if not people:
         raise InputError(f"{folder}: it holds no folder; make one for each person, of their photos")
-    files = [(person, list(_labelled(entries))) for person, entries in people]
-    done, total = 0, sum(len(own) for _, own in files)
+    enrolments = [Enrolment(person.name) for person in people]
+    files = list(map(_labelled, people, enrolments))
+    done, total = 0, sum(map(len, files))
     if loose := [path for path in _entries(folder) if is_photo(path) or is_video(path)]:
         yield Enrolment("", skipped=[f"{path}: not in a person's folder" for path in loose])
-    for person, own in files:
-        enrolment, portraits = Enrolment(person.name), []
+    for person, enrolment, own in zip(people, enrolments, files, strict=True):
+        portraits = []
         for expression, path in own:
             found = _read(path, gallery, cropped, enrolment)
             portraits += [(expression, portrait) for portrait in found]
@@ -72,13 +74,20 @@ def _entries(folder: Path) -> list[Path]:
         raise InputError(f"{folder}: {cause_of(error)}") from None
 
 
-def _labelled(entries: list[Path]) -> Iterator[tuple[str, Path]]:
-    """A person's files, each with its expression."""
-    for entry in entries:
-        if entry.is_dir():
-            yield from ((entry.name, path) for path in _entries(entry))
-        else:
-            yield "", entry
+def _labelled(person: Path, enrolment: Enrolment) -> list[tuple[str, Path]]:
+    """A person's files, each with its expression. A folder that cannot be read costs no others."""
+
+    def entries(folder: Path) -> list[Path]:
+        try:
+            return _entries(folder)
+        except InputError as error:
+            enrolment.errors.append(str(error))
+            return []
+
+    files: list[tuple[str, Path]] = []
+    for entry in entries(person):
+        files += [(entry.name, p) for p in entries(entry)] if entry.is_dir() else [("", entry)]
+    return files
 
 
 def _read(path: Path, gallery: Gallery, cropped: bool, enrolment: Enrolment) -> list[Portrait]:
@@ -87,7 +96,10 @@ def _read(path: Path, gallery: Gallery, cropped: bool, enrolment: Enrolment) -> 
             return [gallery.portrait(read_photo(path), cropped)]
         if is_video(path):
             return _read_clip(path, gallery, cropped, enrolment)
-        enrolment.skipped.append(f"{path}: not a photo or a clip of a known kind")
+        if path.is_dir():
+            enrolment.skipped.append(f"{path}: folders go no deeper than <person>/<expression>/")
+        else:
+            enrolment.skipped.append(f"{path}: not a photo or a clip of a known kind")
     except NoFaceError as error:
         enrolment.skipped.append(f"{path}: {error}")
     except InputError as error:

@@ -155,6 +155,24 @@ def test_blinks_recomputes_a_saved_table(mien, blinking_clip):
     assert mien("blinks", "missing.csv")[0] == 1
 
 
+def test_blinks_takes_every_csv_of_a_study(mien, blinking_clip):
+    Path("study").mkdir()
+    Path("study/talk.mp4").write_bytes(Path(blinking_clip).read_bytes())
+    mien("track", "study", "--format", "openface")
+    tables = list(RESULTS.glob("*.csv"))
+    assert len(tables) == 4
+    assert mien("blinks", *tables, RESULTS / "talk.csv", "-o", "again")[0] == 0
+    assert [path.name for path in Path("again").glob("*.csv")] == ["talk.blinks.csv"]
+    assert mien("blinks", RESULTS / "summary.csv")[0] == 1
+
+
+def test_curves_without_a_pose_are_exported_for_openface(mien):
+    Path("own.csv").write_text("time_s,lid_left,lid_right\n0,0.2,0.2\n")
+    assert mien("blinks", "own.csv", "--format", "openface", "-o", "out")[0] == 0
+    (row,) = rows(Path("out/own.openface.csv"))
+    assert (row["pose_Rx"], float(row["AU45_r"])) == ("", 1)
+
+
 def test_help_loads_no_heavy_library():
     code = "import sys, mien.cli; print({'numpy', 'av', 'cv2', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

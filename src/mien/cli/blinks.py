@@ -39,12 +39,13 @@ def blinks(
     ] = _USUAL.glance_s,
 ) -> None:
     """Find the events and the summary again in saved tables, with other thresholds."""
-    from mien.jobs.planning import name_results
+    from mien.jobs.planning import find_tables, name_results
     from mien.jobs.recompute import recompute
     from mien.jobs.recording import suffixes_of
 
     with console.as_usage_error():
         thresholds = Thresholds(closed, touching, min_amplitude, wink_other, long_s, glance_s)
+    tables = find_tables(tables)
     stems = name_results(tables, output, suffixes_of(formats or (), with_table=False))
     failed = False
     for table, stem in zip(tables, stems, strict=True):

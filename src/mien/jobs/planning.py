@@ -8,8 +8,9 @@ from itertools import chain, takewhile
 from pathlib import Path
 
 from mien.media.folders import is_photo, is_video, numbered_frames, visible_entries
-from mien.output import overlay, study
+from mien.output import events, overlay, study
 from mien.output.files import ResultFiles
+from mien.output.formats import SUFFIXES, Format
 
 
 def find_clips(inputs: Sequence[Path], folder: Path) -> list[Path]:
@@ -32,7 +33,7 @@ def _search(folder: Path, visited: set[Path]) -> Iterator[Path]:
     except OSError:
         yield folder
         return
-    videos = [path for path in entries if is_video(path) and not _is_overlay(path)]
+    videos = [path for path in entries if is_video(path) and not _is_result(path, overlay.SUFFIX)]
     below = [clip for path in entries if path.is_dir() for clip in _search(path, visited)]
     if not videos and numbered_frames(folder):
         yield folder
@@ -41,9 +42,21 @@ def _search(folder: Path, visited: set[Path]) -> Iterator[Path]:
     yield from videos + below
 
 
-def _is_overlay(path: Path) -> bool:
-    stem = path.name.removesuffix(overlay.SUFFIX)
-    return stem != path.name and ResultFiles(path.parent / stem, (), None).holds(overlay.SUFFIX)
+def find_tables(inputs: Sequence[Path]) -> list[Path]:
+    """Each once, without mien's other tables, which `results/*.csv` matches too."""
+
+    def is_other(path: Path) -> bool:
+        if path.name == study.STEM + study.SUFFIX:
+            return _is_result(path, study.SUFFIX)
+        return any(_is_result(path, s) for s in (events.SUFFIX, *SUFFIXES[Format.OPENFACE]))
+
+    paths = list(dict.fromkeys(inputs))
+    return [path for path in paths if not is_other(path)] or paths  # alone, they fail when read
+
+
+def _is_result(path: Path, suffix: str) -> bool:
+    stem = path.name.removesuffix(suffix)
+    return stem != path.name and ResultFiles(path.parent / stem, (), None).holds(suffix)
 
 
 def relative_names(clips: Sequence[Path]) -> list[Path]:

@@ -46,7 +46,8 @@ def encode_openface(frames: Iterable[Frame], events: Iterable[Event]) -> Iterato
 
 def _measures(face: Face, blinking: bool) -> Iterator[object]:
     yield from (face.x_mm, face.y_mm, face.z_mm)
-    yield from map(math.radians, (face.pitch_deg, face.yaw_deg, face.roll_deg))
+    for angle_deg in (face.pitch_deg, face.yaw_deg, face.roll_deg):
+        yield angle_deg and math.radians(angle_deg)  # a saved table may have no pose
     for action, sign in _UNITS.values():
         value = getattr(face, action)
         yield None if value is None else _intensity(sign * value)

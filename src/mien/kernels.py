@@ -1,5 +1,6 @@
 """How kernels are compiled: once, cached on disk, and run without the GIL."""
 
+import threading
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -40,14 +41,20 @@ def direct(function: Function) -> Function:
     """
     dispatcher: Any = function
     entry: Any = None
+    first_call = threading.Lock()
+
+    def entry_for(arguments: tuple[Any, ...]) -> Any:
+        compiled = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        if not numba.config.BOUNDSCHECK:
+            return compiled
+        dispatcher.disable_compile()
+        return dispatcher
 
     def call(*arguments: Any) -> Any:
         nonlocal entry
         if entry is None:
-            entry = dispatcher.compile(tuple(map(numba.typeof, arguments)))
-            if numba.config.BOUNDSCHECK:
-                dispatcher.disable_compile()
-                entry = dispatcher
+            with first_call:
+                entry = entry or entry_for(arguments)
         return entry(*arguments)
 
     return cast(Function, call)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from cast import ADA, BO, CY, EXPRESSIONS, STRANGER, crop, photo, photos
 
-from mien import Gallery, InputError, Match
+from mien import Gallery, InputError, Match, Tracker
 from mien.recognition.features import describe
 from mien.recognition.texture import Part, Texture
 from mien.settings import Solver
@@ -125,3 +125,32 @@ def test_a_refused_enrolment_names_its_cause_and_writes_nothing(tmp_path, name, 
 def test_an_unknown_solver_is_refused(known):
     with pytest.raises(InputError, match="none of nearest"):
         known.identify(photo(ADA), solver="best")
+
+
+def painted(image, shade, *ellipses):
+    """Each ellipse is its centre's offset from between the eyes and its radii, in eye distances."""
+    (face,), image = Tracker().update(image, 0), image.copy()
+    for ellipse in ellipses:
+        x, y, *radii = (round(face.size_px * value) for value in ellipse)
+        cv2.ellipse(
+            image, (round(face.x_px) + x, round(face.y_px) + y), radii, 0, 0, 360, [shade] * 3, -1
+        )
+    return image
+
+
+def test_dark_glasses_are_not_learnt_as_part_of_a_face(tmp_path):
+    gallery = Gallery(tmp_path / "shades.mien")
+    lenses = (-0.37, 0.03, 0.31, 0.22), (0.37, 0.03, 0.31, 0.22)
+    ada, *others = (painted(photo(person), 20, *lenses) for person in (ADA, *range(2, 8)))
+    visibility = gallery.portrait(ada).look().texture.visibility
+    assert not visibility[Part.LEFT_EYE.pixels()].any() and visibility[Part.MOUTH.pixels()].any()
+    gallery.add("Ada", [ada])
+    assert [gallery.identify(other).person for other in others] == [None] * 6
+
+
+def test_a_masked_face_and_a_whole_photo_given_as_a_crop_are_not_enrolled(tmp_path):
+    gallery = Gallery(tmp_path / "refused.mien")
+    with pytest.raises(InputError, match="masked"):
+        gallery.add("Ada", [painted(photo(ADA), 170, (0, 0.72, 0.42, 0.27))])
+    with pytest.raises(InputError, match="not a tight crop"):
+        gallery.add("Ada", [photo(ADA)], cropped=True)

@@ -9,6 +9,7 @@ from mien.errors import InputError
 from mien.networks.detector import Detector
 from mien.networks.landmarks import FaceLandmarker
 from mien.networks.network import Square
+from mien.recognition.covers import is_masked
 from mien.recognition.portrait import Portrait, resized
 
 _DOMINANCE = 1.3  # how many times as prominent as the next face
@@ -16,6 +17,7 @@ _DOMINANCE = 1.3  # how many times as prominent as the next face
 _OFF_CENTRE = 0.25
 _NEAR_SIDE = 0.35  # of the picture: the near detector misses no larger square
 _LEAST_PRESENCE = 6.0  # log odds. Lettering on a wall reached 5.4; 1 real face in 200 stays below.
+_SURE_SCORE = 0.75
 _SMALLEST_FACE_PX = 24  # smaller faces all look alike
 # The networks sample without smoothing, so they are shown a picture of about their own size.
 _SEARCH_PX, _LANDMARK_PX = 384, 288
@@ -25,19 +27,23 @@ class NoFaceError(InputError):
     """A readable picture that has no face to recognise, or several alike in prominence."""
 
 
-def cropped_portrait(image: Pixels) -> Portrait:
-    """Take a whole grey image as the face."""
-    if min(image.shape) < _SMALLEST_FACE_PX or image.min() == image.max():
-        raise NoFaceError("no face")
-    return Portrait.cropped(image)
-
-
 class FaceFinder:
     """Holds the networks. One for each thread."""
 
     def __init__(self) -> None:
         self._detectors = (Detector("near"), Detector("far"))
         self._landmarker = FaceLandmarker()
+
+    def cropped_portrait(self, image: Pixels) -> Portrait:
+        """Take a whole grey image as the face, unless it plainly shows much more."""
+        if min(image.shape) < _SMALLEST_FACE_PX or image.min() == image.max():
+            raise NoFaceError("no face")
+        portrait = Portrait.cropped(image)
+        # Otherwise the backdrop would be learnt, and name whoever stands before it.
+        for square, score in self._detectors[0].detect(portrait.pixels):
+            if score > _SURE_SCORE and square.side < max(portrait.pixels.shape):
+                raise NoFaceError("not a tight crop")
+        return portrait
 
     def portrait(self, image: Pixels, pixel_aspect: float = 1.0) -> Portrait:
         """The clearly dominant face of a grey image, by size and nearness to the centre."""
@@ -56,6 +62,9 @@ class FaceFinder:
                 raise NoFaceError("no dominant face")
         if not faces:
             raise NoFaceError("no face")
+        # With half the face hidden, what is left says more of the mask than of the person.
+        if is_masked(faces[0][1].look().texture):
+            raise NoFaceError("a masked face")
         return faces[0][1]
 
     def _squares(self, image: Pixels) -> list[tuple[float, Square]]:

@@ -14,7 +14,7 @@ from mien.errors import InputError
 from mien.recognition import cache
 from mien.recognition.decision import LEAST_SEEN
 from mien.recognition.features import describe
-from mien.recognition.finder import FaceFinder, NoFaceError, cropped_portrait
+from mien.recognition.finder import FaceFinder, NoFaceError
 from mien.recognition.portrait import Look, Portrait
 from mien.recognition.recogniser import Entry, Learnt, Recogniser, one_thread
 from mien.recognition.store import open_store
@@ -150,7 +150,8 @@ class Gallery:
         """The face that would be enrolled or identified. Raises `NoFaceError` if there is none."""
         require_image(image)
         grey = grey_of(image)
-        return cropped_portrait(grey) if cropped else self._finder.portrait(grey, pixel_aspect)
+        finder = self._finder
+        return finder.cropped_portrait(grey) if cropped else finder.portrait(grey, pixel_aspect)
 
     def recogniser(self, progress: Callable[[int, int], object] | None = None) -> Recogniser:
         """What the pictures teach. After a change this learns anew, and keeps it in the file.

@@ -9,7 +9,8 @@ from mien.arrays import Doubles, Floats, Pixels
 from mien.mesh.camera import POSE, Camera
 from mien.mesh.fitting import fit_landmarks
 from mien.mesh.wireframe import ACTIONS, shipped_wireframe
-from mien.recognition.texture import Texture, sample_texture
+from mien.recognition.covers import has_dark_glasses
+from mien.recognition.texture import Part, Texture, sample_texture
 
 LANDMARKS = 468
 _SIDE_PX = 160  # at most. The face then has somewhat more pixels than its texture.
@@ -64,7 +65,10 @@ class Portrait(NamedTuple):
             return Look(texture, np.zeros(len(ACTIONS)), np.zeros(len(mesh.shape_units)))
         focal = _FOCAL_SIDES * float(np.ptp(self.landmarks[:, :2], axis=0).max())
         fit = fit_landmarks(mesh, Camera(focal, focal, width / 2, height / 2), self.landmarks)
-        return Look(sample_texture(self.pixels, fit.points), fit.state[POSE:], fit.shape)
+        texture = sample_texture(self.pixels, fit.points)
+        if has_dark_glasses(texture):
+            texture = texture.without([Part.LEFT_EYE, Part.RIGHT_EYE])
+        return Look(texture, fit.state[POSE:], fit.shape)
 
 
 def _shrunk(image: Pixels) -> Pixels:

@@ -30,8 +30,13 @@ class Part(Enum):
 
     def pixels(self) -> tuple[slice, slice]:
         """Its rows and columns in a texture."""
-        columns, rows = to_texture_px(np.reshape(self.value, (2, 2))).round().clip(0).astype(int)
-        return slice(*rows), slice(*columns)
+        return pixels_in(self.value)
+
+
+def pixels_in(box_mm: tuple[int, int, int, int]) -> tuple[slice, slice]:
+    """The rows and columns of a texture within left, right, top and bottom in head millimetres."""
+    columns, rows = to_texture_px(np.reshape(box_mm, (2, 2))).round().clip(0).astype(int)
+    return slice(*rows), slice(*columns)
 
 
 class Texture(NamedTuple):

@@ -14,6 +14,8 @@ _MODELS = {
     "far": ("face_detection_full_range_sparse", ((4, 1),)),
 }
 _LEAST_LOGIT = 0.0
+SURE_SCORE = 0.75
+"""What is not a face has reached 0.6."""
 _SAME_FACE = 0.5  # boxes whose centres are closer than this share of their side
 _LANDMARK_MARGIN = 1.5  # the landmark network was trained with this much room around a face
 

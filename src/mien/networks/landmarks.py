@@ -15,6 +15,8 @@ _EYE_MARGIN = 2.3
 # On average the landmarks' own square is this much larger and higher than the detector's.
 _OVER_DETECTION, _ABOVE_DETECTION = 1.09, 0.04
 _WELL_AIMED = 0.08  # in shares of the side, and radians
+SURE_PRESENCE = 6.0
+"""Lettering on a wall has reached 5.4. One real face in 200 stays below."""
 _LOWER_LID = slice(0, 9)
 _UPPER_LID = [0, *range(9, 16), 8]
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from mien.arrays import Pixels
 from mien.errors import InputError
-from mien.networks.detector import Detector
-from mien.networks.landmarks import FaceLandmarker
+from mien.networks.detector import SURE_SCORE, Detector
+from mien.networks.landmarks import SURE_PRESENCE, FaceLandmarker
 from mien.networks.network import Square
 from mien.recognition.covers import is_masked
 from mien.recognition.portrait import Portrait, resized
@@ -16,8 +16,6 @@ _DOMINANCE = 1.3  # how many times as prominent as the next face
 # A face this far from the centre, in picture diagonals, counts as 0.6 times its size.
 _OFF_CENTRE = 0.25
 _NEAR_SIDE = 0.35  # of the picture: the near detector misses no larger square
-_LEAST_PRESENCE = 6.0  # log odds. Lettering on a wall reached 5.4; 1 real face in 200 stays below.
-_SURE_SCORE = 0.75
 _SMALLEST_FACE_PX = 24  # smaller faces all look alike
 # The networks sample without smoothing, so they are shown a picture of about their own size.
 _SEARCH_PX, _LANDMARK_PX = 384, 288
@@ -41,7 +39,7 @@ class FaceFinder:
         portrait = Portrait.cropped(image)
         # Otherwise the backdrop would be learnt, and name whoever stands before it.
         for square, score in self._detectors[0].detect(portrait.pixels):
-            if score > _SURE_SCORE and square.side < max(portrait.pixels.shape):
+            if score > SURE_SCORE and square.side < max(portrait.pixels.shape):
                 raise NoFaceError("not a tight crop")
         return portrait
 
@@ -95,6 +93,6 @@ class FaceFinder:
         points, presence = self._landmarker.settle(
             window, Square(x, y, square.side * scale, square.angle)
         )
-        if presence < _LEAST_PRESENCE or np.ptp(points[:, :2], axis=0).max() < _SMALLEST_FACE_PX:
+        if presence < SURE_PRESENCE or np.ptp(points[:, :2], axis=0).max() < _SMALLEST_FACE_PX:
             return None
         return Portrait.around(window, points)

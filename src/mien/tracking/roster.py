@@ -7,8 +7,8 @@ from itertools import combinations
 from mien.arrays import Doubles, Floats, Pixels
 from mien.mesh.camera import Camera, rotation_matrix
 from mien.mesh.fitting import Fit, fit_landmarks
-from mien.networks.detector import Detection
-from mien.networks.landmarks import Landmarks
+from mien.networks.detector import SURE_SCORE, Detection
+from mien.networks.landmarks import SURE_PRESENCE, Landmarks
 from mien.networks.network import Square
 from mien.settings import Optics
 from mien.tracking.checking import LEAST_PRESENCE
@@ -22,8 +22,6 @@ _REMEMBER_S = 3.0  # a lost face that is found again within this time keeps its 
 _SAME_PERSON_SHARE, _SAME_PERSON_MATCH = 0.85, 0.7
 _SAME_PART_MATCH = 0.94  # or, if it is still half hidden, match in one part as no other face does
 _USABLE_MATCH = 0.55  # a model that surely is this face's goes on if it matches this well
-# To start a track, the landmark network or the detector must be sure. Lettering reaches 5 and 0.6.
-_SURE_PRESENCE, _SURE_SCORE = 6.0, 0.75
 _OVERLAP_MM = 120.0  # heads whose middles look this near each other overlap
 _EAGER_S = 1.0  # the search for a lost face is at full pace for this long
 _MIDDLE_MM, _FACE_RADIUS_MM = 30.0, 55.0  # the middle of a face lies this far below the eyes
@@ -96,7 +94,7 @@ class Roster:
                     continue
                 found = self._find_again(image, landmarks.points, fit.state, elapsed_s)
                 is_full = len(self.tracks) >= self._most_faces
-                is_sure = landmarks.presence > _SURE_PRESENCE or score > _SURE_SCORE
+                is_sure = landmarks.presence > SURE_PRESENCE or score > SURE_SCORE
                 if found is None and (is_full or not is_sure or self._may_be_emerging(fit.state)):
                     continue
                 if is_full:
@@ -124,10 +122,10 @@ class Roster:
         """The detector takes a face that is upside down for upright, and then it fits poorly."""
         settle = self._kit.face_landmarker.start
         upright = settle(image, square)
-        if not LEAST_PRESENCE <= upright.presence < _SURE_PRESENCE:
+        if not LEAST_PRESENCE <= upright.presence < SURE_PRESENCE:
             return upright
         turned = settle(image, square._replace(angle=square.angle + math.pi))
-        return turned if turned.presence > upright.presence + _SURE_PRESENCE else upright
+        return turned if turned.presence > upright.presence + SURE_PRESENCE else upright
 
     def _find_again(
         self, image: Pixels, landmarks: Floats, state: Doubles, elapsed_s: float

@@ -33,7 +33,8 @@ def test_a_signal(mien, tmp_path, stop, clips):
     with subprocess.Popen(
         [*COMMAND, *names, "-j", "2"], stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as run:
-        while len(list(tmp_path.rglob("result.blinks.csv.partial"))) < clips:
+        # Until rows flow: stopped within an import, Python itself exits by the signal.
+        while sum(p.stat().st_size > 0 for p in tmp_path.rglob("result.csv.partial")) < clips:
             assert run.poll() is None
             time.sleep(0.02)
         # A terminal sends Ctrl-C to the workers too. They hold the pipe open until they end.

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import time
@@ -106,19 +107,21 @@ def test_dask_finishes_though_a_worker_is_killed(study, tmp_path):
 def test_memory_does_not_grow_with_the_clip(tmp_path, monkeypatch):
     class Blinker:
         def update(self, image, time_s):
+            if round(time_s * 30) % 700 == 0:
+                gc.collect()  # or the peak depends on when Python happens to
             return [face(*[blink(time_s % 2, 1)] * 2)]
 
     monkeypatch.setattr("mien.jobs.track.tracker_for", lambda *_: Blinker())
     whole = write_clip(tmp_path / "a.ts", cards()).read_bytes()
     peaks = []
-    for repeats in (70, 700):
+    for repeats in (70, 70, 700):  # the first run also imports
         (tmp_path / "a.ts").write_bytes(whole * repeats)
         tracemalloc.start()
         (outcome,) = mien.track_batch([tmp_path / "a.ts"], tmp_path / "out")
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert outcome.summary.tracks[0].counts["blink"] == 140
-    assert peaks[1] < 1.3 * peaks[0]
+    assert peaks[2] < 1.3 * peaks[1], peaks
 
 
 def test_an_unknown_format_is_refused_at_once():

@@ -34,6 +34,11 @@ class Camera(NamedTuple):
         return cls(focal / float(optics.pixel_aspect), focal, (width - 1) / 2, (height - 1) / 2)
 
 
+def sideways_mm(state: Doubles, reference: Doubles) -> float:
+    """How far apart two positions look across the view, at the depth of `reference`."""
+    return math.dist(state[3:5] * (reference[5] / state[5]), reference[3:5])
+
+
 @kernel
 def rotation_matrix(q: Doubles) -> Floats:
     """R = Rx(pitch) Ry(yaw) Rz(roll), from head axes to camera axes."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mien.arrays import Floats, Pixels
-from mien.mesh.camera import POSE, rotation_matrix
+from mien.mesh.camera import POSE, rotation_matrix, sideways_mm
 from mien.mesh.fitting import STATE, fit_landmarks
 from mien.mesh.wireframe import NO_LANDMARK, Wireframe
 from mien.networks.landmarks import FaceLandmarker, Landmarks
@@ -53,12 +53,11 @@ def examine(head: HeadModel, mesh: Wireframe, landmarker: FaceLandmarker, image:
 
     fitted = fit_landmarks(mesh, camera, landmarks, head.shape).state
     cosine = ((rotation_matrix(fitted) * rotation_matrix(state)).sum() - 1) / 2
-    nearer = state[5] / fitted[5]
     actions = abs(fitted[POSE:] - head.rest_actions - state[POSE:STATE])
     excess = max(
         math.acos(min(max(cosine, -1), 1)) / _ANGLE_RAD,
-        math.dist(fitted[3:5] * nearer, state[3:5]) / _SHIFT_MM,
-        abs(nearer - 1) / _DEPTH_SHARE,
+        sideways_mm(fitted, state) / _SHIFT_MM,
+        abs(state[5] / fitted[5] - 1) / _DEPTH_SHARE,
         # The network draws lips on a hand, too.
         (actions / _ACTIONS).max() if min(head.part_matches) > COVERED_MATCH else 0,
     )

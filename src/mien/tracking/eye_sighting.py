@@ -11,6 +11,7 @@ from mien.networks.landmarks import EyeLandmarker
 from mien.tracking.lid_kernels import take_patch
 from mien.tracking.lid_patch import (
     COLUMNS,
+    HALF_WIDTH_MM,
     MARGIN,
     OPENING,
     ROWS,
@@ -18,7 +19,6 @@ from mien.tracking.lid_patch import (
     patch_points,
 )
 
-HALF_WIDTH_MM = 14.0
 # The network leaves up to 6 mm between shut lids, which is also a narrow open eye. What tells them
 # apart is a dark iris between brighter sides, so its contrast counts as so many millimetres more.
 _IRIS_MM, _PLAIN_IRIS = 10.0, 0.5

@@ -96,7 +96,7 @@ class HeadModel:
         interior, parts = _regions(mesh, method)
         scores = np.zeros(len(parts) + 2)
         self.memory = Memory(appearance, blank[1], blank[2], interior, blank[3], parts, scores)
-        self.window = self.look_ahead(image, 0.0)
+        self.look_ahead(image, 0.0)
         self._register(self._shrunk(), state.copy(), 1e-6)
         appearance.mean[:] = self.memory.first_sight[:] = self.texture.detail
         self.memory.known[:] = self.memory.seen
@@ -111,14 +111,13 @@ class HeadModel:
         self.sharpness, self._usual_detail = 1.0, float(scores[-1]) + 1e-3
         """Its detail as a share of the usual. Blur, glare and darkness take that away."""
 
-    def look_ahead(self, image: Pixels, elapsed_s: float) -> Window:
+    def look_ahead(self, image: Pixels, elapsed_s: float) -> None:
         """Predict the state on a new frame, and cut out the window for it."""
         left, top, right, bottom = predict(self._motion, self.surface, self.camera, elapsed_s)
         depth_mm = float(self._motion.predicted[5])
         margin = _MARGIN_MM * self.camera.focal_y / depth_mm
         box = (left - margin, top - margin, right + margin, bottom + margin)
-        self.window = cut_window(image, self.camera, box, depth_mm)
-        return self.window
+        self.window: Window = cut_window(image, self.camera, box, depth_mm)
 
     def find(self, elapsed_s: float, pose: Doubles | None = None) -> None:
         """Register the window from `look_ahead`. A given `pose` is kept, and only actions move."""

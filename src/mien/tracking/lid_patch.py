@@ -20,7 +20,7 @@ ROW_MM = 1.2
 
 _SPAN = 0.8  # of the way from the eye's middle to its corners, where the lids barely move
 _LEAST_GAP_MM = 1.5
-_BULGE_MM, _HALF_WIDTH_MM = 5.0, 14.0  # of the lids over the line between the corners
+_BULGE_MM, HALF_WIDTH_MM = 5.0, 14.0  # of the lids over the line between the corners
 _LASH_ROWS = 1.0  # these move with the margin; the skin above them stretches
 _OVERHANG_ROWS = 0.5  # lashes hide the eye a little below the margin
 # A lid that comes down is darker than the skin it unfolds from, most of all along the lashes.
@@ -31,7 +31,7 @@ _GAZE_COLUMNS, _GAZE_COST = 5, 0.12  # how far the iris is sought, and what each
 
 def bulge_mm(x: Floats) -> Floats:
     """How far the lids stand out at `x` millimetres from the middle of the eye."""
-    bulge: Floats = _BULGE_MM * np.maximum(1 - (x / _HALF_WIDTH_MM) ** 2, 0)
+    bulge: Floats = _BULGE_MM * np.maximum(1 - (x / HALF_WIDTH_MM) ** 2, 0)
     return bulge
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from mien.arrays import Doubles, Floats, Pixels
 from mien.face import Face
+from mien.mesh.camera import sideways_mm
 from mien.mesh.fitting import STATE, fit_landmarks
 from mien.mesh.wireframe import Wireframe
 from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
@@ -84,19 +85,17 @@ class Track:
 
     def can_reach(self, state: Doubles, time_s: float) -> bool:
         """Whether this face, since it was lost, could have moved to where `state` is."""
-        last = self.head.state
-        way_mm = math.dist(state[3:5] * last[5] / state[5], last[3:5])
+        way_mm = sideways_mm(state, self.head.state)
         return self._was_cut or way_mm < _REACH_MM + _FASTEST_MM_PER_S * (time_s - self.seen_s)
 
     def is_continued_by(self, state: Doubles, time_s: float) -> bool:
         """Whether a face in `state` can only be this one, lost a moment ago while restless."""
         last = self.head.state
-        nearer = last[5] / state[5]
         return bool(
             self._was_restless
             and time_s - self.seen_s <= _MOMENT_S
-            and math.dist(state[3:5] * nearer, last[3:5]) < _REACH_MM
-            and abs(nearer - 1) < _REACH_DEPTH_SHARE
+            and sideways_mm(state, last) < _REACH_MM
+            and abs(last[5] / state[5] - 1) < _REACH_DEPTH_SHARE
         )
 
     def note_cut(self) -> None:
@@ -199,15 +198,11 @@ class Track:
         head = self.head
         verdict = examine(head, self._kit.mesh, self._kit.face_landmarker, image)
         remedy = self._vigil.judge(verdict, time_s)
-        if (
-            remedy is Remedy.NONE
-            and verdict.landmarks is not None
-            and self._has_been_uncovered(image, time_s)
-        ):
-            remedy = Remedy.RESTART
-        if remedy is not Remedy.NONE and verdict.landmarks is not None:
+        if verdict.landmarks is None:
+            return remedy is not Remedy.GIVE_UP
+        if remedy is not Remedy.NONE or self._has_been_uncovered(image, time_s):
             self.restart(image, verdict.landmarks, time_s, refit=remedy is Remedy.REFIT)
             if head.match > GOOD_MATCH:
                 self._bridge = head.state - self.head.state
                 self._bridge[2] = math.remainder(self._bridge[2], math.tau)
-        return remedy is not Remedy.GIVE_UP
+        return True

@@ -3,6 +3,7 @@
 A table is a dict of columns with a value for each frame, and NaN where there is none.
 """
 
+import argparse
 import csv
 from pathlib import Path
 
@@ -15,6 +16,12 @@ ANGLES = ("pitch_deg", "yaw_deg", "roll_deg")
 LIDS = ("lid_left", "lid_right")
 FACING_DEG = 30  # beyond this yaw the far eye may rightly be empty
 EMPTY_LID_ERROR = 0.5
+
+
+def data_folder(description: str | None) -> Path:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path)
+    return parser.parse_args().data
 
 
 def clips_in(folder: Path) -> list[Path]:

@@ -4,12 +4,11 @@ Usage: uv run benchmarks/drift.py DATA
 DATA holds `motion/`, whose clips at 30 fps are used.
 """
 
-import argparse
 from pathlib import Path
 
 import av
 import numpy as np
-from datasets import clips_in, labels_of, lid_error, pose_error_deg, table_of
+from datasets import clips_in, data_folder, labels_of, lid_error, pose_error_deg, table_of
 
 import mien
 
@@ -44,10 +43,8 @@ def show(name: str, errors) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
     results = []
-    for path in clips_in(parser.parse_args().data / "motion"):
+    for path in clips_in(data_folder(__doc__) / "motion"):
         if result := first_and_last(path):
             results.append(result)
             show(path.stem, result)

@@ -10,8 +10,7 @@ from copy import deepcopy
 from unittest.mock import patch
 
 import numpy as np
-from datasets import labels_of, pose_error_deg, table_of
-from galleries import data_folder
+from datasets import data_folder, labels_of, pose_error_deg, table_of
 
 import mien
 from mien.media.clip import Clip

@@ -4,11 +4,19 @@ Usage: uv run benchmarks/experiments.py DATA
 DATA holds `zju/` and `motion/`.
 """
 
-import argparse
 from pathlib import Path
 
 import numpy as np
-from datasets import LIDS, kicks, lid_error, pose_error_deg, stack, tracked, with_labels
+from datasets import (
+    LIDS,
+    data_folder,
+    kicks,
+    lid_error,
+    pose_error_deg,
+    stack,
+    tracked,
+    with_labels,
+)
 
 import mien
 
@@ -37,6 +45,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    main(parser.parse_args().data)
+    main(data_folder(__doc__))

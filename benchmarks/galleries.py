@@ -1,6 +1,5 @@
 """What the recognition benchmarks share."""
 
-import argparse
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,12 +8,6 @@ from pathlib import Path
 import mien
 from mien.jobs.enrol import enrol_folder
 from mien.recognition.portrait import Portrait
-
-
-def data_folder(description: str | None) -> Path:
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path)
-    return parser.parse_args().data
 
 
 @contextmanager

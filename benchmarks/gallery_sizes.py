@@ -13,7 +13,8 @@ from functools import partial
 
 import cv2
 import numpy as np
-from galleries import data_folder, temporary_gallery
+from datasets import data_folder
+from galleries import temporary_gallery
 
 import mien
 from mien.media.clip import read_photo

@@ -11,8 +11,8 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from datasets import clips_in, rows_of
-from galleries import data_folder, temporary_gallery
+from datasets import clips_in, data_folder, rows_of
+from galleries import temporary_gallery
 
 import mien
 

@@ -7,7 +7,8 @@ DATA holds `lfw/<person>/` and `yaleb/<person>/`.
 from pathlib import Path
 
 import numpy as np
-from galleries import data_folder, temporary_gallery
+from datasets import data_folder
+from galleries import temporary_gallery
 
 import mien
 from mien.media.clip import read_photo

@@ -10,7 +10,8 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-from galleries import data_folder, temporary_gallery
+from datasets import data_folder
+from galleries import temporary_gallery
 from matplotlib.figure import Figure
 
 import mien

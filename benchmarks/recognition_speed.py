@@ -11,8 +11,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from datasets import clips_in
-from galleries import data_folder
+from datasets import clips_in, data_folder
 from speed import compare
 
 EVERY = 3  # of the clips: four of enrolled people, and a stranger's

@@ -4,7 +4,6 @@ Usage: uv run benchmarks/speed.py DATA
 DATA holds `wild/` and `awkward/no_face.mp4`. Linux only, since it pins itself to a core.
 """
 
-import argparse
 import math
 import os
 import subprocess
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import peer
-from datasets import clips_in
+from datasets import clips_in, data_folder
 
 import mien
 from mien.media.writer import VideoWriter
@@ -88,7 +87,5 @@ def main(data: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
     with tempfile.TemporaryDirectory() as folder:
-        main(parser.parse_args().data, Path(folder))
+        main(data_folder(__doc__), Path(folder))

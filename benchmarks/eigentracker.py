@@ -15,7 +15,7 @@ from datasets import data_folder, labels_of, pose_error_deg, table_of
 import mien
 from mien.media.clip import Clip
 from mien.recognition.recogniser import one_thread
-from mien.tracking.eigentracker import Eigentracker
+from mien.tracking.head.eigentracker import Eigentracker
 
 FPS = 30
 SPEEDS = (1, 5, 10)
@@ -35,7 +35,7 @@ class Rescuer(Eigentracker):
 
 def run(frames: list[np.ndarray], truth: dict[str, np.ndarray], name: str) -> tuple[float, ...]:
     """Mean error and jitter in degrees, frames lost or tracks begun anew, and seconds a frame."""
-    rescue = patch("mien.tracking.eigentracker.Eigentracker", Rescuer)
+    rescue = patch("mien.tracking.head.eigentracker.Eigentracker", Rescuer)
     with rescue if name == "recovery" else nullcontext():
         tracker = mien.Tracker(method=mien.Method(tracker=name.replace("recovery", "eigen")))
         began_s = time.perf_counter()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import mien
 from mien.jobs.enrol import enrol_folder
-from mien.recognition.portrait import Portrait
+from mien.recognition.enrolment.portrait import Portrait
 
 
 @contextmanager

@@ -18,12 +18,12 @@ from galleries import temporary_gallery
 
 import mien
 from mien.media.clip import read_photo
-from mien.recognition.finder import NoFaceError
-from mien.recognition.identity import LIGHTING_RANK, MOST_DIMENSIONS
-from mien.recognition.lighting import LightingSubspaces
-from mien.recognition.portrait import Portrait, resized
+from mien.recognition.enrolment.finder import NoFaceError
+from mien.recognition.enrolment.portrait import Portrait, resized
+from mien.recognition.models.identity import LIGHTING_RANK, MOST_DIMENSIONS
+from mien.recognition.models.lighting import LightingSubspaces
+from mien.recognition.models.weights import weigh
 from mien.recognition.recogniser import one_thread
-from mien.recognition.weights import weigh
 from mien.settings import Solver
 
 ENTRIES = (10, 100, 250, 1000, 10_000)

@@ -12,16 +12,16 @@ from galleries import temporary_gallery
 
 import mien
 from mien.media.clip import read_photo
-from mien.recognition.features import describe
-from mien.recognition.finder import NoFaceError
-from mien.recognition.identity import Probe
-from mien.recognition.portrait import Portrait
+from mien.recognition.enrolment.finder import NoFaceError
+from mien.recognition.enrolment.portrait import Portrait
+from mien.recognition.features.local import describe
+from mien.recognition.features.texture import Part, Texture
+from mien.recognition.models.identity import Descriptor
 from mien.recognition.recogniser import Recogniser, one_thread
-from mien.recognition.texture import Part, Texture
 from mien.settings import DEFAULT_SOLVER, Solver
 
 People = dict[str, list[Portrait | None]]
-Trial = tuple[str, Probe | None]
+Trial = tuple[str, Descriptor | None]
 
 
 def read_people(folder: Path, cropped: bool) -> People:
@@ -44,11 +44,11 @@ def learn(people: People, names: list[str], pictures: int) -> Recogniser:
 def textures(people: People, names: list[str], pictures: int) -> list[tuple[str, Texture | None]]:
     """Every picture that is not enrolled."""
     rest = {name: own[pictures * (name in names) :] for name, own in people.items()}
-    return [(name, p and p.look().texture) for name, own in rest.items() for p in own]
+    return [(name, p and p.sample().texture) for name, own in rest.items() for p in own]
 
 
 def trials(recogniser: Recogniser, seen: list[tuple[str, Texture | None]]) -> list[Trial]:
-    probe = recogniser.learnt.identities.probe
+    probe = recogniser.learnt.identities.project
     return [(name, texture and probe(describe(texture))) for name, texture in seen]
 
 
@@ -79,12 +79,12 @@ def by_solver(label: str, people: People, names: list[str], pictures: int) -> Re
 
 
 def by_size(people: People, names: list[str]) -> None:
-    described = {n: [p and describe(p.look().texture) for p in own] for n, own in people.items()}
+    described = {n: [p and describe(p.sample().texture) for p in own] for n, own in people.items()}
     for size, pictures in ((1, 5), (7, 5), (30, 5), (len(names), 1), (len(people), 1)):
         chosen = (names + [name for name in people if name not in names])[:size]
         chosen = chosen if size < len(people) else chosen[:-40]  # some must stay strangers
         recogniser = learn(people, chosen, pictures)
-        probe = recogniser.learnt.identities.probe
+        probe = recogniser.learnt.identities.project
         rest = ((n, f) for n, own in described.items() for f in own[pictures * (n in chosen) :])
         tried = [(name, features and probe(features)) for name, features in rest]
         report(f"lfw, {len(chosen)} people from {pictures}", recogniser, tried)

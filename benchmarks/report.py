@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from mien.blinks.events import Thresholds
+from mien.analysis.events import Thresholds
 from mien.face import Frame
 from mien.jobs.demo import DURATION_S, script
 from mien.jobs.recording import Recording, suffixes_of

@@ -17,12 +17,12 @@ from mien.arrays import Floats
 from mien.media.clip import read_photo
 from mien.networks.detector import Detector
 from mien.networks.landmarks import FaceLandmarker
-from mien.recognition.background import BACKGROUND_FILE, BACKGROUND_PEOPLE, Background
-from mien.recognition.eigenspace import normalise, principal_axes
-from mien.recognition.evidence import intensities_of
-from mien.recognition.features import describe
-from mien.recognition.portrait import Portrait
-from mien.recognition.texture import Texture
+from mien.recognition.enrolment.portrait import Portrait
+from mien.recognition.features.local import describe
+from mien.recognition.features.texture import Texture
+from mien.recognition.models.background import BACKGROUND_FILE, BACKGROUND_PEOPLE, Background
+from mien.recognition.models.eigenspace import normalise, principal_axes
+from mien.recognition.models.vectors import intensities_of
 
 # The rendered benchmark heads wear these people's photographs.
 LEFT_OUT = {3, 7, 11, 16, 20, 25, 30, 34, 39, 44, 63, 68, 69, 82, 83, 91, 97, 102, 107, 114, 119}
@@ -38,7 +38,7 @@ def views(path: Path, detector: Detector, landmarker: FaceLandmarker) -> Iterato
     depth = relief(image, landmarks)
     rng = np.random.default_rng([int(path.stem), *path.parent.name.encode()])
     for picture in [image, *(vary(image, landmarks, depth, rng) for _ in range(VIEWS - 1))]:
-        yield Portrait.around(picture, landmarker.settle(picture, square).points).look().texture
+        yield Portrait.around(picture, landmarker.settle(picture, square).points).sample().texture
 
 
 def covariance_rows(offsets: Floats, cap: int) -> Floats:

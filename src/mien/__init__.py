@@ -11,57 +11,7 @@ Or straight from a file:
 ...     print(frame.time_s, frame.faces)
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from mien.blinks.detector import find_events as find_events
-    from mien.blinks.events import Event as Event
-    from mien.blinks.events import Thresholds as Thresholds
-    from mien.blinks.summary import Analysis as Analysis
-    from mien.errors import DamagedClipError as DamagedClipError
-    from mien.errors import InputError as InputError
-    from mien.errors import MienError as MienError
-    from mien.face import Face as Face
-    from mien.face import Frame as Frame
-    from mien.jobs.batch import track_batch as track_batch
-    from mien.jobs.options import TrackOptions as TrackOptions
-    from mien.jobs.track import track as track
-    from mien.media.clip import Reading as Reading
-    from mien.output.dataframes import to_dataframe as to_dataframe
-    from mien.recognition.gallery import Gallery as Gallery
-    from mien.recognition.gallery import Match as Match
-    from mien.settings import Method as Method
-    from mien.settings import Optics as Optics
-    from mien.tracking.tracker import Tracker as Tracker
+import lazy_loader
 
 # Imported on first use, so that `mien --help` loads neither Numba nor the decoders.
-_HOMES = {
-    "Analysis": "mien.blinks.summary",
-    "DamagedClipError": "mien.errors",
-    "Event": "mien.blinks.events",
-    "Face": "mien.face",
-    "Frame": "mien.face",
-    "Gallery": "mien.recognition.gallery",
-    "InputError": "mien.errors",
-    "Match": "mien.recognition.gallery",
-    "Method": "mien.settings",
-    "MienError": "mien.errors",
-    "Optics": "mien.settings",
-    "Reading": "mien.media.clip",
-    "Thresholds": "mien.blinks.events",
-    "TrackOptions": "mien.jobs.options",
-    "Tracker": "mien.tracking.tracker",
-    "find_events": "mien.blinks.detector",
-    "to_dataframe": "mien.output.dataframes",
-    "track": "mien.jobs.track",
-    "track_batch": "mien.jobs.batch",
-}
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'mien' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(_HOMES[name]), name)
-    return value
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

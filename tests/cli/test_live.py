@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from mien.media.writer import VideoWriter
-from mien.output import table
+from mien.output.tables import frames as table
 
 MIEN = Path(sys.executable).with_name("mien")
 

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mien.tracking.appearance import Appearance, learn, outlier_weight
-from mien.tracking.contrast import Texture, normalise
-from mien.tracking.lid_patch import COLUMNS, MARGIN, OPENING, ROWS, draw_lid, lift_lid
-from mien.tracking.registration import back_substitute, eliminate
+from mien.tracking.eyes.lid_patch import COLUMNS, MARGIN, OPENING, ROWS, draw_lid, lift_lid
+from mien.tracking.head.contrast import Texture, normalise
+from mien.tracking.head.registration import back_substitute, eliminate
 
 SEEDS = st.integers(0, 2**32 - 1)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from mien.blinks.events import Thresholds
+from mien.analysis.events import Thresholds
 from mien.cli import console
 from mien.cli import options as shared
 from mien.errors import MienError

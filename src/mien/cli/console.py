@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from mien.errors import InputError
-from mien.output.cells import encode_row
+from mien.output.tables.cells import encode_row
 
 if TYPE_CHECKING:
     from mien.jobs.outcome import Outcome

@@ -9,7 +9,7 @@ from mien.cli import console
 from mien.cli import options as shared
 
 if TYPE_CHECKING:
-    from mien.recognition.gallery import Gallery
+    from mien.recognition.gallery.gallery import Gallery
 
 _MOST_DUPLICATES_SHOWN = 50
 
@@ -24,7 +24,7 @@ def enroll(
 ) -> None:
     """Add people to a gallery, from photos or clips."""
     from mien.jobs.enrol import enrol_folder
-    from mien.recognition.gallery import Gallery
+    from mien.recognition.gallery.gallery import Gallery
 
     console.announce_compiling()
     gallery, added, failed = Gallery(gallery_file), 0, False

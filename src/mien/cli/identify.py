@@ -18,7 +18,7 @@ def identify(
 ) -> None:
     """Say who is in photos, as CSV. `person` is empty unless the match is safe."""
     from mien.jobs.identify import identify_photos
-    from mien.recognition.gallery import Gallery, Match
+    from mien.recognition.gallery.gallery import Gallery, Match
 
     console.announce_compiling()
     gallery, failed = Gallery(gallery_file), False

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from mien.output.formats import Format
+from mien.output.exports.formats import Format
 from mien.settings import Solver
 
 RESULTS = Path("mien-results")

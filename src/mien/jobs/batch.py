@@ -14,8 +14,9 @@ from mien.jobs.outcome import Outcome
 from mien.jobs.planning import find_clips, name_results, relative_names
 from mien.jobs.recording import require_exporters
 from mien.jobs.track import Progress, result_suffixes, track_to_files, tracker_for
-from mien.output import study, summary
+from mien.output import summary
 from mien.output.files import Origin, ResultFiles
+from mien.output.tables import study
 
 _ANY_BATCH = Origin("batch", "batch")
 

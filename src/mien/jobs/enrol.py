@@ -8,11 +8,11 @@ from mien.errors import DamagedClipError, InputError
 from mien.media.clip import Clip, read_photo
 from mien.media.folders import is_photo, is_video, visible_entries
 from mien.media.sources import cause_of
-from mien.recognition.finder import NoFaceError
-from mien.recognition.gallery import Gallery, checked_name
-from mien.recognition.majority import of_one_face
-from mien.recognition.portrait import Portrait
-from mien.recognition.store import open_store
+from mien.recognition.enrolment.finder import NoFaceError
+from mien.recognition.enrolment.majority import of_one_face
+from mien.recognition.enrolment.portrait import Portrait
+from mien.recognition.gallery.gallery import Gallery, checked_name
+from mien.recognition.gallery.store import open_store
 
 _FIRST_STEP_S = 0.15  # frames closer than this are much the same picture
 _MOST_FRAMES = 40  # from one clip, however long

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from mien.errors import InputError
 from mien.media.clip import read_photo
-from mien.recognition.finder import NoFaceError
-from mien.recognition.gallery import Gallery, Match
+from mien.recognition.enrolment.finder import NoFaceError
+from mien.recognition.gallery.gallery import Gallery, Match
 from mien.settings import Solver
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mien.blinks.events import Thresholds
+from mien.analysis.events import Thresholds
 from mien.media.clip import Reading
-from mien.output.formats import Format
+from mien.output.exports.formats import Format
 from mien.settings import MAX_FACES, Method, Optics, require_choice, require_count
 
 

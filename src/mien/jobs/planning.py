@@ -8,9 +8,10 @@ from itertools import chain, takewhile
 from pathlib import Path
 
 from mien.media.folders import is_photo, is_video, numbered_frames, visible_entries
-from mien.output import events, overlay, study
+from mien.output import overlay
+from mien.output.exports.formats import SUFFIXES, Format
 from mien.output.files import ResultFiles
-from mien.output.formats import SUFFIXES, Format
+from mien.output.tables import events, study
 
 
 def find_clips(inputs: Sequence[Path], folder: Path) -> list[Path]:

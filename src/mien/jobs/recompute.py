@@ -5,15 +5,15 @@ from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
 
-from mien.blinks.events import Thresholds
+from mien.analysis.events import Thresholds
 from mien.errors import InputError
 from mien.jobs.outcome import Outcome
 from mien.jobs.recording import Recording, suffixes_of
 from mien.media.sources import cause_of
 from mien.output import summary
+from mien.output.exports.formats import Format
 from mien.output.files import Origin, ResultFiles
-from mien.output.formats import Format
-from mien.output.table_reader import read_frames
+from mien.output.tables.reader import read_frames
 
 
 def recompute(

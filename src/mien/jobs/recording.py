@@ -8,19 +8,22 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from mien.analysis.events import Event, Thresholds
+from mien.analysis.summary import Analysis
 from mien.arrays import Pixels
-from mien.blinks.events import Event, Thresholds
-from mien.blinks.summary import Analysis
 from mien.face import Frame
 from mien.media.folders import is_video
-from mien.output import bids, events, summary, table
-from mien.output.dataframes import import_extra, write_parquet
-from mien.output.elan import encode_elan
+from mien.output import summary
+from mien.output.exports import bids
+from mien.output.exports.elan import encode_elan
+from mien.output.exports.formats import SUFFIXES, Format
+from mien.output.exports.openface import encode_openface
 from mien.output.files import ResultFiles
-from mien.output.formats import SUFFIXES, Format
-from mien.output.openface import encode_openface
 from mien.output.summary import Summary
-from mien.output.table_reader import read_frames
+from mien.output.tables import events
+from mien.output.tables import frames as table
+from mien.output.tables.dataframes import import_extra, write_parquet
+from mien.output.tables.reader import read_frames
 
 if TYPE_CHECKING:
     from mien.output.report.writer import Report

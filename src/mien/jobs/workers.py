@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from mien.errors import MienError
-from mien.output.dataframes import import_extra
+from mien.output.tables.dataframes import import_extra
 
 Result = TypeVar("Result")
 CONNECT_TIMEOUT_S = 10

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Self
 
 import cv2
 
-from mien.blinks.detector import MAX_STEP_S
+from mien.analysis.detector import MAX_STEP_S
 from mien.errors import InputError
 from mien.face import Face
 from mien.media.clip import Clip

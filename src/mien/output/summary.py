@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from mien.blinks.summary import TrackSummary
-from mien.output.cells import FIGURE_DIGITS
+from mien.analysis.summary import TrackSummary
+from mien.output.tables.cells import FIGURE_DIGITS
 
 SUFFIX = ".summary.json"
 

@@ -10,13 +10,13 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from mien.arrays import Doubles, Floats
-from mien.recognition.augmented import AugmentedEigenface
-from mien.recognition.background import background
-from mien.recognition.evidence import completed_features, intensities_of
-from mien.recognition.expression import Expressions, expression_vector
-from mien.recognition.features import describe
-from mien.recognition.identity import Identities, Probe
-from mien.recognition.portrait import Look
+from mien.recognition.features.local import describe
+from mien.recognition.features.texture import FaceSample
+from mien.recognition.models.augmented import AugmentedEigenface
+from mien.recognition.models.background import background
+from mien.recognition.models.expression import Expressions, expression_vector
+from mien.recognition.models.identity import Descriptor, Identities
+from mien.recognition.models.vectors import completed_features, intensities_of
 from mien.settings import Solver
 
 _POOLS = ThreadpoolController()
@@ -44,14 +44,14 @@ class Learnt(NamedTuple):
     augmented: AugmentedEigenface
 
     @classmethod
-    def fit(cls, looks: Iterable[tuple[Entry, Look]]) -> "Learnt":
-        """Learn from looks that come grouped by person, and within a person by expression."""
+    def fit(cls, samples: Iterable[tuple[Entry, FaceSample]]) -> "Learnt":
+        """Learn from samples that come grouped by person, and within a person by expression."""
         people: dict[str, list[Floats]] = {}
         seen: dict[str, list[float]] = {}
         intensities, units = [], []
-        for entry, group in groupby(looks, key=lambda pair: pair[0]):
+        for entry, group in groupby(samples, key=lambda pair: pair[0]):
             vectors, shares, images, meshes = zip(
-                *(_digest(look) for _, look in group), strict=True
+                *(_digest(sample) for _, sample in group), strict=True
             )
             people.setdefault(entry.person, []).append(np.array(vectors))
             seen.setdefault(entry.person, []).extend(shares)
@@ -66,10 +66,15 @@ class Learnt(NamedTuple):
         )
 
 
-def _digest(look: Look) -> tuple[Floats, float, Floats, Doubles]:
-    features, seen, asymmetry = describe(look.texture)
-    vector = expression_vector(completed_features(features, seen), asymmetry, look.actions)
-    return vector, seen.mean(), intensities_of(look.texture)[0], np.append(look.actions, look.shape)
+def _digest(sample: FaceSample) -> tuple[Floats, float, Floats, Doubles]:
+    features, seen, asymmetry = describe(sample.texture)
+    vector = expression_vector(completed_features(features, seen), asymmetry, sample.actions)
+    return (
+        vector,
+        seen.mean(),
+        intensities_of(sample.texture)[0],
+        np.append(sample.actions, sample.shape),
+    )
 
 
 class Candidate(NamedTuple):
@@ -88,16 +93,16 @@ class Recogniser:
         self.entries, self.learnt = tuple(entries), learnt
         self.people = tuple(self.entries[first].person for first in learnt.identities.starts[:-1])
 
-    def candidate(self, probe: Probe, solver: Solver) -> Candidate:
+    def candidate(self, descriptor: Descriptor, solver: Solver) -> Candidate:
         identities = self.learnt.identities
-        weights = identities.weights(probe, solver)
+        weights = identities.weights(descriptor, solver)
         number = int(identities.person_weights(weights, solver).argmax())
-        return Candidate(number, *self.margin(probe, number))
+        return Candidate(number, *self.margin(descriptor, number))
 
-    def margin(self, probe: Probe, person: int) -> tuple[float, float]:
+    def margin(self, descriptor: Descriptor, person: int) -> tuple[float, float]:
         """A person's score, and by how much it is safe."""
         identities = self.learnt.identities
-        scores = identities.scores(probe.whole)
+        scores = identities.scores(descriptor.whole)
         score, scores[person] = float(scores[person]), -1
         needed = max(identities.safe_scores[person], scores.max() + _LEAST_LEAD)
         return score, score - float(needed)
@@ -109,12 +114,14 @@ class Recogniser:
         """Whether there is any choice. With one entry, nothing tells it from another face."""
         return len(self.entries[self.entries_of(person)]) > 1
 
-    def expression(self, person: int, probe: Probe, actions: Doubles) -> tuple[str | None, Doubles]:
+    def expression(
+        self, person: int, descriptor: Descriptor, actions: Doubles
+    ) -> tuple[str | None, Doubles]:
         """The name of a known person's expression, and a weight for each entry of the gallery."""
         own, weights = self.entries_of(person), np.zeros(len(self.entries))
         if not self.has_expressions(person):
             weights[own] = 1
             return None, weights
-        vector = expression_vector(probe.features, probe.asymmetry, actions)
+        vector = expression_vector(descriptor.features, descriptor.asymmetry, actions)
         weights[own] = self.learnt.expressions.weights(vector, own)
         return self.entries[int(weights.argmax())].expression or None, weights

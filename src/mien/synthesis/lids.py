@@ -14,7 +14,7 @@ _FOLD_LIGHT = 0.6  # how far the fold's shadow gives way to lit skin when the li
 _LASH_SHADE = 0.45
 
 
-class Lid:
+class PaintedLid:
     """One eye of a picture. `contour` is the upper and the lower margin, (2, points, 2)."""
 
     def __init__(self, picture: Pixels, contour: Floats) -> None:

@@ -12,7 +12,7 @@ from mien.mesh.wireframe import ACTIONS
 from mien.settings import Optics
 from mien.synthesis.acting import Pose
 from mien.synthesis.painting import paint_flat, paint_mesh, softened
-from mien.synthesis.portrait import astronaut
+from mien.synthesis.puppet import astronaut
 
 Script = Callable[[float], Pose | Sequence[Pose]]
 """From a time in seconds to the face, or the faces, in view."""

@@ -11,9 +11,9 @@ from mien.mesh.candide import read_candide
 from mien.mesh.wireframe import shipped_wireframe
 from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
 from mien.settings import MAX_FACES, Method, Optics, require_count
-from mien.tracking.head import head_layout
-from mien.tracking.roster import Roster
-from mien.tracking.track import Kit
+from mien.tracking.head.model import head_layout
+from mien.tracking.tracks.manager import TrackManager
+from mien.tracking.tracks.track import Toolkit
 from mien.tracking.view import TrackView
 
 _SMALLEST_SIDE_PX = 16  # no face fits in less
@@ -42,13 +42,13 @@ class Tracker:
         mesh = shipped_wireframe() if method.mesh is None else read_candide(method.mesh)
         head_layout(mesh, method)  # computed now, so that the first face does not wait for it
         landmarkers = FaceLandmarker(optics.pixel_aspect), EyeLandmarker(optics.pixel_aspect)
-        kit = Kit(mesh, method, *landmarkers, optics.eye_distance_mm)
-        self._roster = Roster(faces, kit, optics)
+        kit = Toolkit(mesh, method, *landmarkers, optics.eye_distance_mm)
+        self._manager = TrackManager(faces, kit, optics)
         self._time_s = -math.inf
         self._size: tuple[int, ...] = ()
         self._namer = None
         if gallery is not None:
-            from mien.tracking.naming import Namer  # recognition is loaded only when needed
+            from mien.naming.namer import Namer  # recognition is loaded only when needed
 
             self._namer = Namer(gallery, kit)
 
@@ -62,8 +62,8 @@ class Tracker:
         time_s = self._time_s
         if min(self._size) < _SMALLEST_SIDE_PX:
             return []
-        self._roster.follow(image, time_s, elapsed_s)
-        tracks = self._roster.tracks
+        self._manager.follow(image, time_s, elapsed_s)
+        tracks = self._manager.tracks
         faces = [track.measure(image, elapsed_s) for track in tracks]
         return self._namer.name(tracks, faces, image, time_s) if self._namer else faces
 
@@ -71,7 +71,7 @@ class Tracker:
         """The mesh, the lids and each model's textures and error, for the latest faces."""
         return [
             self._namer.view(track) if self._namer else track.view()
-            for track in self._roster.tracks
+            for track in self._manager.tracks
         ]
 
     def _admit(self, image: Pixels, time_s: float) -> float:
@@ -83,6 +83,6 @@ class Tracker:
             raise InputError(f"time runs backward, from {self._time_s} s to {time_s} s")
         if image.shape[:2] != self._size:
             self._size = height, width = image.shape[:2]
-            self._roster.restart(width, height)
+            self._manager.restart(width, height)
         elapsed_s, self._time_s = float(time_s) - self._time_s, float(time_s)
         return min(max(elapsed_s, _SHORTEST_STEP_S), _LONGEST_STEP_S)

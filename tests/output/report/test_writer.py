@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from mien.blinks.events import Thresholds
+from mien.analysis.events import Thresholds
 from mien.face import Frame
 from mien.jobs.recording import Recording, suffixes_of
 from mien.media.writer import VideoWriter

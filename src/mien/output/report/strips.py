@@ -8,8 +8,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from mien.analysis.events import Event
 from mien.arrays import Pixels
-from mien.blinks.events import Event
 from mien.face import Face
 from mien.networks.network import Square
 

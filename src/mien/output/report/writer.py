@@ -8,9 +8,9 @@ from typing import TextIO
 
 from jinja2.utils import htmlsafe_json_dumps
 
+from mien.analysis.detector import MAX_STEP_S
+from mien.analysis.events import EYES, Event, Thresholds
 from mien.arrays import Pixels
-from mien.blinks.detector import MAX_STEP_S
-from mien.blinks.events import EYES, Event, Thresholds
 from mien.face import Frame
 from mien.output.pages import template
 from mien.output.report import curves

@@ -1,0 +1,216 @@
+"""Follows every face through a clip: its events as they come, and its figures at the end."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from dataclasses import dataclass
+from itertools import accumulate
+
+from mien.analysis.detector import MAX_STEP_S, EventDetector, Sample
+from mien.analysis.events import KINDS, Event, EyeEvent, Thresholds
+from mien.errors import InputError
+from mien.face import Face, Frame
+
+OPEN_LID = 0.2  # below this an eye counts toward the open aperture
+SLOW_BLINK_S = 0.6  # real blinks last 0.15 to 0.4 s
+SLOW_MOVEMENT_S = 0.3  # closing plus reopening: eyes shut on purpose still move faster
+# One face can dissolve into another within a track, whose figures are then nobody's own.
+OWNER_SHARE = 0.9  # of the frames with a name
+
+
+@dataclass(frozen=True)
+class EyeSummary:
+    """A figure with nothing to base it on is `None`."""
+
+    observed_s: float
+    closures: int
+    closures_per_minute: float | None
+    incomplete_share: float | None
+    median_duration_s: float | None
+    median_half_duration_s: float | None
+    median_amplitude: float | None
+    median_interval_s: float | None
+    median_open_aperture_mm: float | None
+
+
+@dataclass(frozen=True)
+class TrackSummary:
+    track: int
+    person: str | None
+    """The name on nearly all of the frames that have one."""
+    first_s: float
+    last_s: float
+    observed_s: float
+    """Time with at least one eye in sight."""
+    blinks_per_minute: float | None
+    """Full and partial ones, per observed minute."""
+    partial_share: float | None
+    perclos: float | None
+    """Share of the observed time with every visible eye closed, blinks included."""
+    counts: dict[str, int]
+    left: EyeSummary
+    right: EyeSummary
+
+
+class Analysis:
+    """Give it every frame, then call `finish`."""
+
+    def __init__(self, thresholds: Thresholds | None = None) -> None:
+        self._thresholds = thresholds or Thresholds()
+        self._tracks: dict[int, _TrackTally] = {}
+        self._in_view: set[int] = set()
+        self._time_s = -math.inf
+        self._paces: set[bool] = set()  # whether full closures were slow
+
+    def add(self, frame: Frame) -> list[Event]:
+        """The events that are now certain. They come up to about ten seconds after they end."""
+        if not frame.time_s >= self._time_s:
+            raise InputError(f"time must run forward, not from {self._time_s} to {frame.time_s} s")
+        self._time_s = frame.time_s
+        events = []
+        for face in frame.faces:
+            if face.track not in self._tracks:
+                self._tracks[face.track] = _TrackTally(face.track, frame.time_s, self._thresholds)
+            events += self._tracks[face.track].add(frame.time_s, face)
+        in_view = {face.track for face in frame.faces}
+        for track in sorted(self._in_view - in_view):
+            events += self._tracks[track].leave()
+        self._in_view = in_view
+        for event in events:
+            self._count(event)
+        return events
+
+    def finish(self) -> list[Event]:
+        return self.add(Frame(-1, self._time_s, ()))
+
+    def summaries(self) -> list[TrackSummary]:
+        return [tally.summary() for _, tally in sorted(self._tracks.items())]
+
+    @property
+    def looks_slowed(self) -> bool:
+        """Whether there were closures, and the lids moved implausibly slowly in all of them."""
+        return self._paces == {True}
+
+    def _count(self, event: Event) -> None:
+        self._tracks[event.track].count(event)
+        eyes = [eye for eye in (event.left, event.right) if eye]
+        moving_s = [e.closing_s + e.reopening_s for e in eyes if e.closing_s and e.reopening_s]
+        if moving_s and event.kind != "partial":
+            self._paces.add(event.duration_s > SLOW_BLINK_S and max(moving_s) > SLOW_MOVEMENT_S)
+
+
+class _Median:
+    """Counts rounded values, so that memory does not grow with their number."""
+
+    def __init__(self, digits: int) -> None:
+        self._scale = 10.0**digits
+        self._counts: Counter[int] = Counter()
+
+    def add(self, value: float | None) -> None:
+        if value is not None:
+            self._counts[round(value * self._scale)] += 1
+
+    def value(self) -> float | None:
+        if not self._counts:
+            return None
+        steps = sorted(self._counts)
+        ranks = list(accumulate(self._counts[step] for step in steps))
+        low, high = (steps[find(ranks, ranks[-1] / 2)] for find in (bisect_left, bisect_right))
+        return (low + high) / 2 / self._scale
+
+
+class _EyeTally:
+    def __init__(self) -> None:
+        self._observed_s = 0.0
+        self._closures = self._incomplete = 0
+        self._duration, self._half, self._amplitude, self._interval = (_Median(3) for _ in range(4))
+        self._open_aperture = _Median(2)
+
+    def add(self, step_s: float, lid: float | None, aperture_mm: float | None) -> None:
+        if lid is not None:
+            self._observed_s += step_s
+            if lid < OPEN_LID:
+                self._open_aperture.add(aperture_mm)
+
+    def count(self, part: EyeEvent | None) -> None:
+        if part is None or part.duration_s is None:
+            return
+        self._closures += 1
+        self._incomplete += not part.complete
+        if part.closing_s is not None and part.reopening_s is not None:
+            self._duration.add(part.duration_s)
+            self._half.add(part.half_duration_s)
+        self._amplitude.add(part.amplitude)
+        self._interval.add(part.interval_s)
+
+    def summary(self) -> EyeSummary:
+        return EyeSummary(
+            observed_s=self._observed_s,
+            closures=self._closures,
+            closures_per_minute=_ratio(self._closures, self._observed_s / 60),
+            incomplete_share=_ratio(self._incomplete, self._closures),
+            median_duration_s=self._duration.value(),
+            median_half_duration_s=self._half.value(),
+            median_amplitude=self._amplitude.value(),
+            median_interval_s=self._interval.value(),
+            median_open_aperture_mm=self._open_aperture.value(),
+        )
+
+
+class _TrackTally:
+    def __init__(self, track: int, time_s: float, thresholds: Thresholds) -> None:
+        self._track = track
+        self._closed_level = thresholds.closed
+        self._detector = EventDetector(track, thresholds)
+        self._names: Counter[str] = Counter()
+        self._first_s = self._last_s = time_s
+        self._in_view = False
+        self._observed_s = self._closed_s = 0.0
+        self._counts: dict[str, int] = dict.fromkeys(KINDS, 0)
+        self._left, self._right = _EyeTally(), _EyeTally()
+
+    def add(self, time_s: float, face: Face) -> list[Event]:
+        step_s = time_s - self._last_s
+        if not self._in_view or step_s > MAX_STEP_S:
+            step_s = 0.0
+        self._last_s, self._in_view = time_s, True
+        if face.person:
+            self._names[face.person] += 1
+        left, right = face.lid_left, face.lid_right
+        self._left.add(step_s, left, face.aperture_left_mm)
+        self._right.add(step_s, right, face.aperture_right_mm)
+        if seen := [lid for lid in (left, right) if lid is not None]:
+            self._observed_s += step_s
+            self._closed_s += step_s * (min(seen) >= self._closed_level)
+        eyes = (left, right, face.aperture_left_mm, face.aperture_right_mm)
+        return self._detector.add(Sample(time_s, *[math.nan if x is None else x for x in eyes]))
+
+    def leave(self) -> list[Event]:
+        self._in_view = False
+        return self._detector.flush()
+
+    def count(self, event: Event) -> None:
+        self._counts[event.kind] += 1
+        self._left.count(event.left)
+        self._right.count(event.right)
+
+    def summary(self) -> TrackSummary:
+        blinks = self._counts["blink"] + self._counts["partial"]
+        needed = OWNER_SHARE * self._names.total()
+        return TrackSummary(
+            track=self._track,
+            person=next((name for name, frames in self._names.items() if frames >= needed), None),
+            first_s=self._first_s,
+            last_s=self._last_s,
+            observed_s=self._observed_s,
+            blinks_per_minute=_ratio(blinks, self._observed_s / 60),
+            partial_share=_ratio(self._counts["partial"], blinks),
+            perclos=_ratio(self._closed_s, self._observed_s),
+            counts=dict(self._counts),
+            left=self._left.summary(),
+            right=self._right.summary(),
+        )
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return part / whole if whole else None

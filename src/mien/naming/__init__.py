@@ -1,0 +1,1 @@
+"""Gives tracks the names and expressions of a gallery."""

@@ -1,0 +1,1 @@
+"""mien's own tables, written and read."""

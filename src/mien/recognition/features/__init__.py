@@ -1,0 +1,1 @@
+"""The shape-free texture of a face, and its local features."""

@@ -1,0 +1,1 @@
+"""The eigenspaces and the weight equations."""

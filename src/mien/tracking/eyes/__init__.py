@@ -1,0 +1,1 @@
+"""Each eye's lids and iris."""

@@ -1,0 +1,1 @@
+"""Pose from an online appearance model of the face without its eyes."""

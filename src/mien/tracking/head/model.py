@@ -1,0 +1,238 @@
+"""The head model: pose, brows and lips from a texture without the eyes (Orozco et al., ABM 2)."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from mien.arrays import Doubles, Floats, Pixels
+from mien.mesh.camera import POSE, Camera, project
+from mien.mesh.fitting import STATE, Fit
+from mien.mesh.texture import TextureLayout, texture_layout
+from mien.mesh.wireframe import ACTIONS, Wireframe
+from mien.settings import Method
+from mien.tracking.appearance import Appearance
+from mien.tracking.crop import Crop, cut_crop
+from mien.tracking.head.contrast import BandPassedTexture
+from mien.tracking.head.kernels import (
+    START_VARIANCE,
+    Memory,
+    Motion,
+    accept,
+    between_eyes,
+    predict,
+    register,
+)
+from mien.tracking.head.surface import DEPTH_UNITS, Surface, person_surface
+from mien.tracking.view import ModelView, view_of_model
+
+_RIM_MM = 5.0
+_MARGIN_MM = 10.0  # room around the predicted face, for motion that was not predicted
+_PIXELS_PER_TEXEL = 0.8  # the picture is shrunk until its pixels approach the texture's
+# Views err together, so the standard depth counts for this many of them.
+_DEPTH_PRIOR_VIEWS = 7.0
+# A match that falls by this share, compared with the frames before, starts a wider search.
+_SUDDEN_FALL, _SUDDEN_PART_FALL = 0.12, 0.04
+_USUAL_MATCH_S, _FIRST_USUAL_MATCH = 0.3, 0.9
+_LEARN_FROM_MATCH, _LEARN_FULLY_MATCH = 0.5, 0.75
+FADED = 0.75
+"""A `sharpness` that another face or expression does not bring about."""
+_USUAL_DETAIL_S = 1.0
+_HELD, _LOOSE = 1e-3, 3.0  # how free the pose is to leave its prediction, where 1 is usual
+_LONG_STEP_S = 0.1
+_MIDDLE_MM = 55.0
+# The parts whose match is known by itself: left, right, top and bottom in head axes.
+_PARTS_MM = {
+    "face": (-200, 200, -200, 200),
+    "around the left eye": (8, 58, -32, 26),
+    "around the right eye": (-58, -8, -32, 26),
+    "brows": (-58, 58, -42, -8),
+    "mouth": (-40, 40, 48, 95),
+}
+# A fitted action smaller than this is more likely the person's own shape.
+_LEAST_START_ACTION = np.array([0.08, 0.3, 0.3, 0.25, 0.4, 0.4])
+_GOES_BOTH_WAYS = np.equal(ACTIONS, "smile")
+
+
+def head_layout(mesh: Wireframe, method: Method) -> TextureLayout:
+    """The layout of the head model's texture."""
+    return texture_layout(mesh, method.texture_px, method.eye_pixels, _RIM_MM)
+
+
+class HeadModel:
+    """Follows one head from the picture on which the landmark network fitted it."""
+
+    def __init__(
+        self,
+        mesh: Wireframe,
+        method: Method,
+        camera: Camera,
+        image: Pixels,
+        fit: Fit,
+        rest_actions: Doubles | None = None,
+    ) -> None:
+        """`rest_actions` is what the fit reads on this person's face at rest, if that is known."""
+        self.layout = head_layout(mesh, method)
+        self.camera = camera
+        fitted = fit.state[POSE:]
+        if rest_actions is None:
+            size = np.where(_GOES_BOTH_WAYS, abs(fitted), fitted)
+            rest_actions = fitted * np.clip(2 - size / _LEAST_START_ACTION, 0, 1)
+        self.shape, self.rest_actions = fit.shape, rest_actions
+        state = np.concatenate([fit.state[:POSE], fitted - rest_actions, np.zeros(DEPTH_UNITS)])
+        self.surface = person_surface(mesh, mesh.vertices(fit.shape, rest_actions), state)
+        outer = mesh.eye_corners[:, 0]
+        self._corners = Surface(*(np.ascontiguousarray(part[..., outer]) for part in self.surface))
+        self.state: Doubles = state
+        """Pose, actions and depth coefficients on the latest frame."""
+        self._depth_prior = np.zeros(DEPTH_UNITS)
+        information = _DEPTH_PRIOR_VIEWS * np.eye(DEPTH_UNITS)
+        self._motion = Motion(state, state.copy(), np.zeros(POSE), information, state[:2].copy())
+        self.texture = BandPassedTexture.blank(self.layout.width, self.layout.mask)
+
+        # With nothing known, registration only takes the texture.
+        blank = np.zeros((4, len(self.layout.mask)), np.float32)
+        appearance = Appearance.from_texture(blank[0], START_VARIANCE)
+        interior, parts = _regions(mesh, method)
+        scores = np.zeros(len(parts) + 2)
+        self.memory = Memory(appearance, blank[1], blank[2], interior, blank[3], parts, scores)
+        self.look_ahead(image, 0.0)
+        self._register(self._shrunk(), state.copy(), 1e-6)
+        appearance.mean[:] = self.memory.first_sight[:] = self.texture.detail
+        self.memory.known[:] = self.memory.seen
+        self.match = 1.0
+        """The correlation of the latest texture with the model."""
+        self.usual_match = _FIRST_USUAL_MATCH
+        """The same over the last moments."""
+        self.part_matches = [1.0] * (len(parts) - 1)
+        """The same around the left eye and the right, on the brows and on the mouth."""
+        self.grey = float(scores[-2])
+        """The face's mean brightness."""
+        self.sharpness, self._usual_detail = 1.0, float(scores[-1]) + 1e-3
+        """Its detail as a share of the usual. Blur, glare and darkness take that away."""
+
+    def look_ahead(self, image: Pixels, elapsed_s: float) -> None:
+        """Predict the state on a new frame, and cut out the crop for it."""
+        left, top, right, bottom = predict(self._motion, self.surface, self.camera, elapsed_s)
+        depth_mm = float(self._motion.predicted[5])
+        margin = _MARGIN_MM * self.camera.focal_y / depth_mm
+        box = (left - margin, top - margin, right + margin, bottom + margin)
+        self.crop: Crop = cut_crop(image, self.camera, box, depth_mm)
+
+    def find(self, elapsed_s: float, pose: Doubles | None = None) -> None:
+        """Register the crop from `look_ahead`. A given `pose` is kept, and only actions move."""
+        crop, predicted = self._shrunk(), self._motion.predicted
+        if pose is not None:
+            predicted[:POSE] = pose[:POSE]
+        self._found = predicted.copy()
+        match = self._register(crop, self._found, elapsed_s, 1.0 if pose is None else _HELD)
+        fell = match < self.usual_match * (1 - _SUDDEN_FALL) and pose is None
+        # If one part fits as well as before, the others changed, and the head is not astray.
+        if fell and self.memory.scores[1:-2].max() < max(self.part_matches) - _SUDDEN_PART_FALL:
+            other = predicted.copy()
+            self._register(crop, other, elapsed_s, _LOOSE, smoothed=True)
+            if self._register(crop, other, elapsed_s, _LOOSE) > match:
+                self._found = other
+            self._register(crop, self._found, elapsed_s, _LOOSE)
+        self._read_scores()
+
+    def try_at(self, image: Pixels, state: Doubles) -> None:
+        """Register a frame from a fit's pose and actions, as after a loss."""
+        last = self.state.copy()
+        self.state[:STATE] = state[:STATE]
+        self.state[POSE:STATE] -= self.rest_actions
+        self.halt()
+        self.look_ahead(image, 0.0)
+        self._found, crop = self.state.copy(), self._shrunk()
+        self.state[:] = last
+        for smoothed in (True, False, False):
+            self._register(crop, self._found, _LONG_STEP_S, _LOOSE, smoothed)
+        self._read_scores()
+
+    def learn(self, elapsed_s: float) -> None:
+        """Move on to what `find` or `try_at` registered, and learn its texture if it matched."""
+        learning = (self.match - _LEARN_FROM_MATCH) / (_LEARN_FULLY_MATCH - _LEARN_FROM_MATCH)
+        learning = min(max(learning, 0.0), 1.0) if self.sharpness > FADED else 0.0
+        self._usual_detail *= 1 + min(elapsed_s / _USUAL_DETAIL_S, 0.5) * (self.sharpness - 1)
+        accept(self.texture.detail, self.memory, self._motion, self._found, elapsed_s, learning)
+        self.usual_match += min(elapsed_s / _USUAL_MATCH_S, 1.0) * (self.match - self.usual_match)
+
+    def take_up_depth(self, depth_mm: Floats) -> None:
+        """Start from these depths of the vertices in place of the standard shape's.
+
+        What turning has taught already is kept, by the share of the evidence that it holds.
+        """
+        units = self.surface.units[-DEPTH_UNITS:, 2]
+        rigid = np.vstack([np.ones_like(depth_mm), self.surface.rest[1]])
+        offsets = depth_mm - self.surface.rest[2]
+        prior = np.linalg.lstsq(np.vstack([units, rigid]).T, offsets)[0][:DEPTH_UNITS]
+        upper = np.triu(self._motion.depth_information)
+        pull = _DEPTH_PRIOR_VIEWS * (prior - self._depth_prior)
+        self.state[STATE:] += np.linalg.solve(upper + np.triu(upper, 1).T, pull)
+        self._depth_prior = prior
+
+    def halt(self) -> None:
+        """Forget the velocity, and the view from which depth was last learnt."""
+        self._motion.velocity[:] = 0
+        self._motion.last_view[:] = self.state[:2]
+
+    def speed_mm_per_s(self) -> float:
+        """How fast the head moved across the view on the frames so far."""
+        return math.hypot(*self._motion.velocity[3:5].tolist())
+
+    def turn(self) -> float:
+        """The angle between the head's forward axis and the line of sight, in radians."""
+        pitch, yaw, _, x, y, z = self.state[:POSE].tolist()
+        return math.hypot(yaw - math.atan2(x, z), pitch + math.atan2(y, z))
+
+    def between_eyes(self, state: Doubles) -> tuple[float, float, float, float, float, float]:
+        """`x_px`, `y_px`, `size_px`, `x_mm`, `y_mm` and `z_mm` of `Face`, for a state."""
+        return between_eyes(self._corners, state, self.camera)
+
+    def is_at(self, x: float, y: float) -> bool:
+        """Whether a pixel lies near the middle of this face."""
+        points = self.points()
+        radius = _MIDDLE_MM * self.camera.focal_y / self.state[5]
+        return bool(math.dist(points[:2].mean(1), (x, y)) < radius)
+
+    def points(self) -> Floats:
+        """The vertices on the latest frame, (3, n): pixels, and depth in millimetres."""
+        rest, units, _ = self.surface
+        return project(rest, units, self.state, self.camera, units[:0])
+
+    def view(self) -> ModelView:
+        """The current texture, and the model's in the current light."""
+        texture, appearance = self.texture, self.memory.appearance
+        estimated = texture.level + texture.contrast * appearance.mean
+        sigmas = (texture.detail - appearance.mean) / np.sqrt(appearance.variance)
+        return view_of_model(texture.grey, estimated, sigmas, self.memory.seen, texture.width)
+
+    def _read_scores(self) -> None:
+        self.match, *self.part_matches, self.grey, detail = self.memory.scores.tolist()
+        self.sharpness = detail / self._usual_detail
+
+    def _shrunk(self) -> Crop:
+        return self.crop.shrunk(self.state[5], _PIXELS_PER_TEXEL * self.layout.mm_per_px)
+
+    def _register(
+        self,
+        crop: Crop,
+        q: Doubles,
+        elapsed_s: float,
+        freedom: float = 1.0,
+        smoothed: bool = False,
+    ) -> float:
+        model = (self.surface, self.layout, self.texture, self.memory, self._motion)
+        return register(crop.image, crop.camera, *model, q, elapsed_s, freedom, smoothed)
+
+
+@lru_cache(maxsize=16)
+def _regions(mesh: Wireframe, method: Method) -> tuple[Floats, Floats]:
+    """`Memory.interior` and `Memory.parts`."""
+    layout = head_layout(mesh, method)
+    steps = (0, 1, -1, layout.width, -layout.width)
+    interior = np.prod([np.roll(layout.mask, step) for step in steps], axis=0)
+    row_and_column = np.divmod(np.arange(len(interior)), layout.width)
+    x, y = (row_and_column[::-1] - layout.vertices[:, :1]) * layout.mm_per_px + mesh.mean[:2, :1]
+    parts = [(x > a) & (x < b) & (y > c) & (y < d) for a, b, c, d in _PARTS_MM.values()]
+    return interior, np.array(parts, np.float32)

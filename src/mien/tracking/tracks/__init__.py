@@ -1,0 +1,1 @@
+"""Finds faces, and decides which are followed under which number."""

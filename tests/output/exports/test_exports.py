@@ -1,0 +1,97 @@
+"""Each export, read back with its ecosystem's own reader."""
+
+import json
+import math
+import sys
+
+import pandas as pd
+import pympi
+import pytest
+from footage import face, frames_of
+
+import mien
+from mien.jobs.recording import Recording, suffixes_of
+from mien.output.exports.formats import Format
+from mien.output.files import ResultFiles
+from mien.synthesis import blink
+
+NAME = '=Zoë <b> & "co"'
+
+
+def script(time_s):
+    if time_s >= 3:
+        return []
+    lid = blink(time_s, 1)
+    return [face(lid + blink(time_s, 2), lid, person=NAME), face(None, None, track=1)]
+
+
+FRAMES = frames_of(script, 3.2)
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study") / "results"
+    with (
+        ResultFiles(folder / "a", suffixes_of(Format), None) as files,
+        Recording(files, formats=list(Format)) as recording,
+    ):
+        for frame in FRAMES:
+            recording.add(frame)
+        recording.finish(folder.parent / "a #1.mp4", {}, complete=True)
+        files.commit()
+    return folder
+
+
+def test_parquet_holds_the_table_with_types_and_nulls(results):
+    saved, direct = pd.read_parquet(results / "a.parquet"), mien.to_dataframe(FRAMES)
+    pd.testing.assert_frame_equal(saved.astype(direct.dtypes), direct, atol=0.005)
+    assert saved.person[0] == NAME
+    assert saved.lid_left[saved.track == 1].isna().all()
+
+
+def test_a_dataframe_has_the_csvs_columns(results):
+    assert list(mien.to_dataframe(FRAMES)) == list(pd.read_csv(results / "a.csv"))
+    events = mien.to_dataframe(mien.find_events([0, 0.1, 0.2, 0.3], [0, 1, 1, 0]))
+    assert list(events) == list(pd.read_csv(results / "a.blinks.csv"))
+    assert (events.kind[0], events.complete_left[0]) == ("blink", True)
+
+
+def test_openface(results):
+    saved = pd.read_csv(results / "a.openface.csv")
+    assert list(saved)[:6] == ["frame", "face_id", "timestamp", "confidence", "success", "pose_Tx"]
+    first = saved.iloc[0]
+    assert (first.frame, first.pose_Tz, first.AU26_r) == (1, 500, 1)
+    assert (first.AU12_r, first.AU15_r) == (0, 2)
+    assert first.pose_Ry == pytest.approx(math.radians(-10), abs=1e-4)
+    assert saved.timestamp[saved.AU45_c == 1].between(1, 1.35).sum() == saved.AU45_c.sum() > 7
+    assert saved.AU45_r.max() == 5
+    assert saved[saved.success == 0].pose_Tx.isna().tolist() == [True] * 6
+
+
+def test_bids(results):
+    path = results / "a_events.tsv"
+    saved = pd.read_csv(path, sep="\t", na_values="n/a", keep_default_na=False)
+    sidecar = json.loads(path.with_suffix(".json").read_text())
+    assert list(saved)[:3] == ["onset", "duration", "trial_type"]
+    assert saved.trial_type.tolist() == ["blink", "wink_left"]
+    assert saved.onset.tolist() == pytest.approx([1, 2], abs=0.03)
+    assert saved.closing_right_s.isna().tolist() == [False, True]
+    assert list(sidecar) == list(saved)
+    assert set(saved.trial_type) <= set(sidecar["trial_type"]["Levels"])
+    assert sidecar["closing_speed_left_per_s"]["Units"] == "1/s"
+
+
+def test_elan(results):
+    saved = pympi.Eaf(str(results / "a.eaf"))
+    tiers = [f"{who} {eye} eye" for who in (NAME, "track 1") for eye in ("left", "right")]
+    assert list(saved.get_tier_names()) == tiers
+    left, right = (sorted(saved.get_annotation_data_for_tier(tier)) for tier in tiers[:2])
+    assert [kind for *_, kind in left + right] == ["blink", "wink_left", "blink"]
+    assert left[0][:2] == pytest.approx((1000, 1350), abs=35)
+    assert saved.media_descriptors[0]["RELATIVE_MEDIA_URL"] == "../a%20%231.mp4"
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(mien.MienError, match="`pandas` extra"):
+        mien.to_dataframe(FRAMES)

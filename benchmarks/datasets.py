@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import mien
+from mien.columns import columns_of
 from mien.mesh.camera import rotation_matrix
 
 ANGLES = ("pitch_deg", "yaw_deg", "roll_deg")
@@ -43,8 +44,8 @@ def labels_of(clip: Path, frames: int) -> dict[str, np.ndarray]:
 
 def table_of(frames) -> dict[str, np.ndarray]:
     """The first face of each `mien.Frame`."""
-    names = mien.Face._fields[:-2]
-    rows = [[f.time_s, *(f.faces[0][:-2] if f.faces else [None] * len(names))] for f in frames]
+    names = [column.name for column in columns_of(mien.Face) if column.type is not str]
+    rows = [[f.time_s, *(getattr(f.faces and f.faces[0], n, None) for n in names)] for f in frames]
     return dict(zip(("time_s", *names), np.array(rows, float).T, strict=True))
 
 

@@ -15,9 +15,10 @@ from mien.media.clip import read_photo
 from mien.recognition.enrolment.finder import NoFaceError
 from mien.recognition.enrolment.portrait import Portrait
 from mien.recognition.features.local import describe
-from mien.recognition.features.texture import Part, Texture
+from mien.recognition.features.texture import Texture, pixels_in
 from mien.recognition.models.identity import Descriptor
 from mien.recognition.recogniser import Recogniser, one_thread
+from mien.regions import Region
 from mien.settings import DEFAULT_SOLVER, Solver
 
 People = dict[str, list[Portrait | None]]
@@ -93,11 +94,13 @@ def by_size(people: People, names: list[str]) -> None:
 def by_cover(recogniser: Recogniser, clear: list[tuple[str, Texture | None]]) -> None:
     """The cover is a piece of another face, upside down. The mesh stays where it was."""
     clear = [(name, texture) for name, texture in clear if texture]
-    for part in (Part.MOUTH, Part.LEFT_EYE):
+    for part in (Region.MOUTH, Region.LEFT_EYE):
         covered = []
         for index, (name, texture) in enumerate(clear):
             grey = texture.grey.copy()
-            grey[part.pixels()] = clear[index - 20][1].grey[::-1][part.pixels()]
+            grey[pixels_in(part.value.cover)] = clear[index - 20][1].grey[::-1][
+                pixels_in(part.value.cover)
+            ]
             covered.append((name, Texture(grey, texture.visibility)))
         marked = trials(recogniser, [(name, texture.without([part])) for name, texture in covered])
         label = f"lfw, {part.name.lower()} covered"

@@ -1,4 +1,4 @@
-"""Computes `src/mien/recognition/background.npz`. Run it again when mesh or features change.
+"""Computes `src/mien/recognition/models/background.npz`. Run it when mesh or features change.
 
     uv run --with scipy scripts/build_background.py DATA/london
 

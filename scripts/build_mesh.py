@@ -14,8 +14,9 @@ import cv2
 import numpy as np
 from scipy.spatial import Delaunay
 
+from mien.actions import ACTION_NAMES
 from mien.arrays import Doubles, Indices
-from mien.mesh.wireframe import ACTIONS, wind_clockwise
+from mien.mesh.wireframe import wind_clockwise
 from mien.networks.detector import Detector
 from mien.networks.landmarks import FaceLandmarker
 
@@ -102,7 +103,7 @@ def action_units(mean: Doubles) -> Doubles:
         "brow_raise": move(near(52, 34, 20, 12) * on_brow, -1, -9, 0),
         "brow_lower": move(near(55, 24, 16, 9) * on_brow, 4, 6, -1),
     }
-    half = np.array([units[name] for name in ACTIONS])
+    half = np.array([units[name] for name in ACTION_NAMES])
     half[:, : len(MIDLINE), 0] = 0
     on_left = np.arange(len(LANDMARKS)) >= len(MIDLINE) + len(TWINS)
     return np.where(on_left[:, None], half[:, MIRROR] * FLIP, half)

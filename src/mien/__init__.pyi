@@ -1,7 +1,7 @@
 from .analysis.detector import find_events as find_events
 from .analysis.events import Event as Event
 from .analysis.events import Thresholds as Thresholds
-from .analysis.summary import Analysis as Analysis
+from .analysis.stream import Analysis as Analysis
 from .errors import DamagedClipError as DamagedClipError
 from .errors import InputError as InputError
 from .errors import MienError as MienError

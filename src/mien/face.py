@@ -1,44 +1,38 @@
 """What is measured on one frame."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 
 class Face(NamedTuple):
-    """One face on one frame. `None` means not seen. The fields are the table's columns.
+    """One face on one frame. `None` means not seen.
 
-    Camera axes: x right, y down, z away. Left and right are the subject's own.
+    Camera axes: x right, y down, z away. Left and right are the subject's own. A field that is
+    annotated with its meaning is a column of the table. New ones go last.
     """
 
-    track: int
-    """Stays with one face."""
-    confidence: float
-    """0 to 1."""
-    x_px: float
-    y_px: float
-    """Midpoint of the outer eye corners."""
-    size_px: float
-    """3D distance of the outer eye corners, in pixels at the face's depth."""
-    pitch_deg: float
-    yaw_deg: float
-    roll_deg: float
-    """R = Rx(pitch) Ry(yaw) Rz(roll). Positive: nose down; nose to the left; clockwise."""
-    x_mm: float
-    y_mm: float
-    z_mm: float
-    lid_left: float | None
-    lid_right: float | None
-    """0 at the relaxed open eye, 1 when the lids touch."""
-    aperture_left_mm: float | None
-    aperture_right_mm: float | None
-    jaw_open: float | None
-    lip_raise: float | None
-    lip_stretch: float | None
-    smile: float | None
-    brow_raise: float | None
-    brow_lower: float | None
-    """0 at rest, about 1 at full; `smile` is negative for corners down."""
-    person: str | None = None
-    expression: str | None = None
+    track: Annotated[int, "A number that stays with one face."]
+    confidence: Annotated[float, "How well the face matches its model, 0 to 1."]
+    x_px: Annotated[float, "Midpoint of the outer eye corners."]
+    y_px: Annotated[float, "Midpoint of the outer eye corners."]
+    size_px: Annotated[float, "3D distance of the outer eye corners, at the face's depth."]
+    pitch_deg: Annotated[float, "Positive is nose down. R = Rx(pitch) Ry(yaw) Rz(roll)."]
+    yaw_deg: Annotated[float, "Positive is nose to the picture's left."]
+    roll_deg: Annotated[float, "Positive is clockwise in the picture."]
+    x_mm: Annotated[float, "The eye corners' midpoint, right of the camera's axis."]
+    y_mm: Annotated[float, "The eye corners' midpoint, below the camera's axis."]
+    z_mm: Annotated[float, "The eye corners' midpoint, along the camera's axis."]
+    lid_left: Annotated[float | None, "0 at the relaxed open eye, 1 when the lids touch."]
+    lid_right: Annotated[float | None, "0 at the relaxed open eye, 1 when the lids touch."]
+    aperture_left_mm: Annotated[float | None, "Gap between the lids."]
+    aperture_right_mm: Annotated[float | None, "Gap between the lids."]
+    jaw_open: Annotated[float | None, "0 at rest, about 1 with the mouth wide open."]
+    lip_raise: Annotated[float | None, "0 at rest, about 1 with the upper lip fully raised."]
+    lip_stretch: Annotated[float | None, "0 at rest, about 1 with the lips fully stretched."]
+    smile: Annotated[float | None, "0 at rest, about 1 at full; negative for corners down."]
+    brow_raise: Annotated[float | None, "0 at rest, about 1 with the brows fully raised."]
+    brow_lower: Annotated[float | None, "0 at rest, about 1 in a full frown."]
+    person: Annotated[str | None, "The name in the gallery."] = None
+    expression: Annotated[str | None, "Which of that person's enrolled expressions."] = None
 
 
 class Frame(NamedTuple):

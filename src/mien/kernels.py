@@ -1,12 +1,15 @@
 """How kernels are compiled: once, cached on disk, and run without the GIL."""
 
+import inspect
 import threading
 import zlib
 from collections.abc import Callable
+from numbers import Number
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.extending import is_jitted
 
@@ -18,44 +21,49 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 def kernel(function: Function) -> Function:
     """Compile a function of plain loops over arrays."""
-    # Numba checks a cached kernel against its own file only. With the files of the kernels that
-    # it imports in its name, a change to one of those is compiled in too.
-    imported = sorted(
-        (other.__qualname__, other.py_func.__code__.co_filename)
-        for other in function.__globals__.values()
-        if is_jitted(other) and other.__module__ != function.__module__
-    )
-    sources = b"".join(name.encode() + Path(file).read_bytes() for name, file in imported)
-    function.__qualname__ += f"_{zlib.crc32(sources):x}"
+    # Numba checks a cached kernel against its own file only. With the module's constants and the
+    # kernels that it imports in its name, a change to one of those is compiled in too.
+    inputs = [
+        _fingerprint(value)
+        for name, value in function.__globals__.items()
+        if not name.startswith("__") and getattr(value, "__module__", "") != function.__module__
+    ]
+    function.__qualname__ += f"_{zlib.crc32(b''.join(inputs)):x}"
     compiler: Any = numba.njit(
         cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True
     )
     return cast(Function, compiler(function))
 
 
-def direct(function: Function) -> Function:
-    """A faster way into a kernel whose arguments have the same types on every call.
+def _fingerprint(value: Any) -> bytes:
+    """Of a global that Numba would freeze into a kernel; empty for any other."""
+    if is_jitted(value):
+        return bytes(
+            value.__qualname__.encode() + Path(inspect.getfile(value.py_func)).read_bytes()
+        )
+    if isinstance(value, np.ndarray):
+        return value.tobytes()
+    return repr(value).encode() if isinstance(value, Number | tuple) else b""
 
-    Numba otherwise looks up the type of each array in each tuple, which takes a sixth of a frame.
-    With bounds checks on, as in the tests, a call with other types is refused.
+
+def fixed_types(function: Function) -> Function:
+    """For a kernel that is called on every frame: a call with other types than the first raises.
+
+    Numba would otherwise compile it again, and hold a live source up for seconds.
     """
     dispatcher: Any = function
-    entry: Any = None
+    is_compiled = False
     first_call = threading.Lock()
 
-    def entry_for(arguments: tuple[Any, ...]) -> Any:
-        compiled = dispatcher.compile(tuple(map(numba.typeof, arguments)))
-        if not numba.config.BOUNDSCHECK:
-            return compiled
-        dispatcher.disable_compile()
-        return dispatcher
-
     def call(*arguments: Any) -> Any:
-        nonlocal entry
-        if entry is None:
-            with first_call:
-                entry = entry or entry_for(arguments)
-        return entry(*arguments)
+        nonlocal is_compiled
+        if is_compiled:
+            return dispatcher(*arguments)
+        with first_call:
+            result = dispatcher(*arguments)
+            dispatcher.disable_compile()
+            is_compiled = True
+        return result
 
     return cast(Function, call)
 

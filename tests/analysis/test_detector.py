@@ -6,7 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import mien
-from mien.analysis.detector import MAX_STEP_S, Detector, Sample
+from mien.analysis.detector import MAX_STEP_S, EventDetector, Sample
 from mien.synthesis import blink
 
 
@@ -114,7 +114,7 @@ def test_noise_alone_is_no_event(fps):
 
 def test_a_long_recording_gives_each_event_once_in_flat_memory():
     onsets_s = [*np.arange(1, 60, 1.37), 300]
-    detector, events, most = Detector(0, mien.Thresholds()), [], 0
+    detector, events, most = EventDetector(0, mien.Thresholds(), 0), [], 0
     time_s = np.arange(0, 304, 1 / 30)
     for t, lid in zip(time_s, curve(time_s, *zip(onsets_s), (70, 1, 0.3, 200)), strict=True):
         events += detector.add(Sample(t, lid, lid))
@@ -169,7 +169,8 @@ def test_a_blink_under_way_counts_only_at_the_start_of_the_recording():
     lid = curve(TIME_S, (-0.1,), (2,))
     first, _ = mien.find_events(TIME_S, lid)
     assert (first.kind, first.onset_s, first.left.closing_s) == ("blink", 0, None)
-    assert len(mien.find_events(TIME_S + 5, lid)) == 1
+    unseen_at_first = np.where(TIME_S > 0, lid, np.nan)
+    assert len(mien.find_events(TIME_S, unseen_at_first)) == 1
 
 
 def test_a_false_start_belongs_to_the_blink_that_follows():

@@ -2,6 +2,7 @@ import pytest
 from footage import face, frames_of
 
 import mien
+from mien.analysis.summary import summarise
 from mien.synthesis import blink
 
 
@@ -73,3 +74,28 @@ def test_a_track_with_two_names_belongs_to_one_only_if_the_other_is_rare(change_
         return [face(person=None if time_s < 1 else "Ada" if time_s < change_s else "Bo")]
 
     assert analyse(script, 10).summaries()[0].person == person
+
+
+def test_the_summary_follows_corrected_events_and_joined_tracks():
+    def script(time_s):
+        lid = blink(time_s % 2, 1)
+        return [] if 4 <= time_s < 6 else [face(lid, lid, track=int(time_s > 5))]
+
+    frames, analysis = list(frames_of(script, 10)), mien.Analysis()
+    events = [event for frame in frames for event in analysis.add(frame)] + analysis.finish()
+    assert summarise(iter(frames), iter(events)) == analysis.summaries()
+    corrected = [events[0]._replace(kind="partial"), *events[2:]]
+    (whole,) = summarise(frames, corrected, joined={1: 0})
+    assert (whole.counts["blink"], whole.counts["partial"]) == (2, 1)
+    assert whole.observed_s == pytest.approx(8, abs=0.1)
+
+
+@pytest.mark.parametrize("origin_s", [0, 5, -3.25])
+def test_a_blink_under_way_on_the_first_frame_counts_at_any_time_origin(origin_s):
+    lids = [blink(index / 30, -0.12) for index in range(60)]
+    times_s = [origin_s + index / 30 for index in range(60)]
+    analysis = mien.Analysis()
+    for index, (time_s, lid) in enumerate(zip(times_s, lids, strict=True)):
+        analysis.add(mien.Frame(index, time_s, (face(lid, lid),)))
+    for events in (mien.find_events(times_s, lids), analysis.finish()):
+        assert [(event.kind, event.onset_s) for event in events] == [("blink", origin_s)]

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mien
-from mien.mesh.candide import _ACTION_VECTORS, _LANDMARKS, read_candide
+from mien.actions import ACTIONS
+from mien.mesh.candide import _LANDMARKS, read_candide
 from mien.mesh.wireframe import shipped_wireframe
 
 OURS = shipped_wireframe()
@@ -32,7 +33,7 @@ def text():
         return f"\n# {name}\n" + table([[n, *xyz] for n, xyz in enumerate(theirs(vertices))])
 
     triangles = [[order.index(v) for v in t[:: (-1) ** i]] for i, t in enumerate(OURS.triangles)]
-    actions = zip(_ACTION_VECTORS.values(), OURS.action_units, strict=True)
+    actions = zip((action.candide_unit for action in ACTIONS), OURS.action_units, strict=True)
     return "".join(
         [
             f"# Linköping\n\n# VERTEX LIST:\n{table(theirs(OURS.mean))}",

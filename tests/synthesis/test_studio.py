@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from mien.actions import ACTION_NAMES
 from mien.mesh.camera import Camera
 from mien.mesh.fitting import fit_landmarks
-from mien.mesh.wireframe import ACTIONS, shipped_wireframe
+from mien.mesh.wireframe import shipped_wireframe
 from mien.networks.detector import Detector
 from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
 from mien.settings import Optics
@@ -53,7 +54,7 @@ def test_the_lid_slides_over_a_still_eye():
     assert studio.truth(Pose(lid_left=1)).aperture_left_mm == 0
 
 
-@pytest.mark.parametrize("action", ACTIONS)
+@pytest.mark.parametrize("action", ACTION_NAMES)
 def test_an_action_moves_its_own_half_of_the_face(studio, action):
     change = np.abs(studio.render(Pose(**{action: 1})).astype(int) - studio.render(Pose())).sum(2)
     above_eyes = change[:120].sum() / change.sum()

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from mien.tracking.appearance import Appearance, learn, outlier_weight
 from mien.tracking.eyes.lid_patch import COLUMNS, MARGIN, OPENING, ROWS, draw_lid, lift_lid
-from mien.tracking.head.contrast import Texture, normalise
+from mien.tracking.head.contrast import BandPassedTexture, normalise
 from mien.tracking.head.registration import back_substitute, eliminate
 
 SEEDS = st.integers(0, 2**32 - 1)
@@ -51,7 +51,7 @@ def test_elimination_solves_and_leaves_the_schur_complement(seed, count, split):
 def test_detail_hardly_depends_on_the_light(seed, width, height, light):
     mask = np.pad(np.ones((height - 4, width - 4), np.float32), 2).ravel()
     grey = np.random.default_rng(seed).uniform(60, 250, len(mask)) * mask
-    bright, dim = Texture.blank(width, mask), Texture.blank(width, mask)
+    bright, dim = BandPassedTexture.blank(width, mask), BandPassedTexture.blank(width, mask)
     for texture, gain in ((bright, 1), (dim, light)):
         texture.grey[:] = grey * gain
         normalise(texture)

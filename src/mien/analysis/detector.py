@@ -12,6 +12,7 @@ from mien.analysis.events import Event, EyeEvent, Thresholds
 from mien.analysis.pairing import Lead, LidPair
 from mien.arrays import Doubles
 from mien.errors import InputError
+from mien.face import Face, Frame
 from mien.settings import require_within
 
 MAX_STEP_S = 0.25  # a whole blink fits into a longer gap between frames
@@ -30,12 +31,18 @@ class Sample(NamedTuple):
     aperture_left_mm: float = math.nan
     aperture_right_mm: float = math.nan
 
+    @classmethod
+    def of(cls, frame: Frame, face: Face) -> "Sample":
+        eyes = (face.lid_left, face.lid_right, face.aperture_left_mm, face.aperture_right_mm)
+        return cls(frame.time_s, *[math.nan if value is None else value for value in eyes])
+
 
 class EventDetector:
     """Events come some seconds after they end, and the last ones from `flush`."""
 
-    def __init__(self, track: int, thresholds: Thresholds) -> None:
-        self._track = track
+    def __init__(self, track: int, thresholds: Thresholds, origin_s: float) -> None:
+        """`origin_s` is the time of the recording's first frame."""
+        self._track, self._origin_s = track, origin_s
         self._thresholds = thresholds
         self._start()
 
@@ -72,7 +79,7 @@ class EventDetector:
             start_s, end_s = lead.closure.span_s("base_s")
             if end_s > until_s:
                 open_since_s.append(start_s)
-            elif self._is_new(lead, end_s) and (judged := pair.judge(lead)):
+            elif self._is_new(lead, end_s) and (judged := pair.judge(lead, self._origin_s)):
                 kind, *parts = judged
                 left, right = (self._note(eye, part, columns) for eye, part in enumerate(parts))
                 events.append(Event(start_s, end_s - start_s, self._track, kind, left, right))
@@ -136,6 +143,6 @@ def find_events(
         )
     for extreme in (np.fmin, np.fmax):
         require_within("a lid value", extreme.reduce(columns[1:], None, initial=0), *LID_RANGE)
-    detector = EventDetector(0, thresholds or Thresholds())
+    detector = EventDetector(0, thresholds or Thresholds(), columns[0].min(initial=math.inf))
     events = [event for row in columns.T.tolist() for event in detector.add(Sample(*row))]
     return events + detector.flush()

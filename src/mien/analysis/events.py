@@ -1,12 +1,19 @@
 """What an event is, and the thresholds that decide it."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import Annotated, Literal, NamedTuple
 
 from mien.settings import require_within
 
 Kind = Literal["blink", "partial", "long", "wink_left", "wink_right"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+KIND_MEANINGS: dict[Kind, str] = {
+    "blink": "Either eye closed.",
+    "partial": "The lids went down and up without closing.",
+    "long": "An eye stayed closed.",
+    "wink_left": "The subject's left eye closed alone.",
+    "wink_right": "The subject's right eye closed alone.",
+}
+KINDS = tuple(KIND_MEANINGS)
 EYES = ("left", "right")
 
 
@@ -64,9 +71,9 @@ class EyeEvent(NamedTuple):
 class Event(NamedTuple):
     """A blink, wink or closure, base to base. An eye that was not seen is `None`."""
 
-    onset_s: float
-    duration_s: float
-    track: int
-    kind: Kind
+    onset_s: Annotated[float, "From the video's first frame."]
+    duration_s: Annotated[float, "From open eye to open eye."]
+    track: Annotated[int, "A number that stays with one face."]
+    kind: Annotated[Kind, "Kind of eyelid event."]
     left: EyeEvent | None
     right: EyeEvent | None

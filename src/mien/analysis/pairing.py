@@ -56,7 +56,9 @@ class LidPair:
             waiting = [(e, c) for e, c in waiting if e == eye or c not in partners]
             yield Lead(eye, closure, partners[-1] if partners else None)
 
-    def judge(self, lead: Lead) -> tuple[Kind, EyeEvent | None, EyeEvent | None] | None:
+    def judge(
+        self, lead: Lead, origin_s: float
+    ) -> tuple[Kind, EyeEvent | None, EyeEvent | None] | None:
         """The kind, and the left and right eye's parts; or `None` if this is no event."""
         limits, closure = self._thresholds, lead.closure
         own = self._timed_part(lead.eye, closure)
@@ -71,7 +73,9 @@ class LidPair:
             kind = "blink" if closes else "partial"
         # What hides an eye or ends a shot can look like a lid on its way down, but not for long.
         # Only at the very start of a recording can neither have happened.
-        under_way = kind == "blink" and lead.partner and closure.reopening and own.onset_s == 0
+        under_way = (
+            kind == "blink" and lead.partner and closure.reopening and own.onset_s == origin_s
+        )
         if len(closure.flanks) < 2 and kind != "long" and not under_way:
             return None
         alone = other is None or other.amplitude < limits.wink_other

@@ -1,19 +1,17 @@
-"""Follows every face through a clip: its events as they come, and its figures at the end."""
+"""The figures of a clip, from its frames and its events, wherever those came from."""
 
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 
-from mien.analysis.detector import MAX_STEP_S, EventDetector, Sample
+from mien.analysis.detector import MAX_STEP_S
 from mien.analysis.events import KINDS, Event, EyeEvent, Thresholds
-from mien.errors import InputError
 from mien.face import Face, Frame
 
 OPEN_LID = 0.2  # below this an eye counts toward the open aperture
-SLOW_BLINK_S = 0.6  # real blinks last 0.15 to 0.4 s
-SLOW_MOVEMENT_S = 0.3  # closing plus reopening: eyes shut on purpose still move faster
 # One face can dissolve into another within a track, whose figures are then nobody's own.
 OWNER_SHARE = 0.9  # of the frames with a name
 
@@ -52,51 +50,42 @@ class TrackSummary:
     right: EyeSummary
 
 
-class Analysis:
-    """Give it every frame, then call `finish`."""
+def summarise(
+    frames: Iterable[Frame],
+    events: Iterable[Event],
+    thresholds: Thresholds | None = None,
+    joined: Mapping[int, int] | None = None,
+) -> list[TrackSummary]:
+    """The figures of each track. A track in `joined` counts under the number that it maps to."""
+    tally = Tally(thresholds or Thresholds(), joined)
+    for frame in frames:
+        tally.add_frame(frame)
+    for event in events:
+        tally.add_event(event)
+    return tally.summaries()
 
-    def __init__(self, thresholds: Thresholds | None = None) -> None:
-        self._thresholds = thresholds or Thresholds()
+
+class Tally:
+    """`summarise` a piece at a time, in flat memory. An event must come after its frames."""
+
+    def __init__(self, thresholds: Thresholds, joined: Mapping[int, int] | None = None) -> None:
+        self._closed_level, self._joined = thresholds.closed, joined or {}
         self._tracks: dict[int, _TrackTally] = {}
-        self._in_view: set[int] = set()
         self._time_s = -math.inf
-        self._paces: set[bool] = set()  # whether full closures were slow
 
-    def add(self, frame: Frame) -> list[Event]:
-        """The events that are now certain. They come up to about ten seconds after they end."""
-        if not frame.time_s >= self._time_s:
-            raise InputError(f"time must run forward, not from {self._time_s} to {frame.time_s} s")
-        self._time_s = frame.time_s
-        events = []
+    def add_frame(self, frame: Frame) -> None:
+        before_s, self._time_s = self._time_s, frame.time_s
         for face in frame.faces:
-            if face.track not in self._tracks:
-                self._tracks[face.track] = _TrackTally(face.track, frame.time_s, self._thresholds)
-            events += self._tracks[face.track].add(frame.time_s, face)
-        in_view = {face.track for face in frame.faces}
-        for track in sorted(self._in_view - in_view):
-            events += self._tracks[track].leave()
-        self._in_view = in_view
-        for event in events:
-            self._count(event)
-        return events
+            number = self._joined.get(face.track, face.track)
+            if number not in self._tracks:
+                self._tracks[number] = _TrackTally(number, frame.time_s, self._closed_level)
+            self._tracks[number].add(before_s, frame.time_s, face)
 
-    def finish(self) -> list[Event]:
-        return self.add(Frame(-1, self._time_s, ()))
+    def add_event(self, event: Event) -> None:
+        self._tracks[self._joined.get(event.track, event.track)].count(event)
 
     def summaries(self) -> list[TrackSummary]:
         return [tally.summary() for _, tally in sorted(self._tracks.items())]
-
-    @property
-    def looks_slowed(self) -> bool:
-        """Whether there were closures, and the lids moved implausibly slowly in all of them."""
-        return self._paces == {True}
-
-    def _count(self, event: Event) -> None:
-        self._tracks[event.track].count(event)
-        eyes = [eye for eye in (event.left, event.right) if eye]
-        moving_s = [e.closing_s + e.reopening_s for e in eyes if e.closing_s and e.reopening_s]
-        if moving_s and event.kind != "partial":
-            self._paces.add(event.duration_s > SLOW_BLINK_S and max(moving_s) > SLOW_MOVEMENT_S)
 
 
 class _Median:
@@ -158,22 +147,21 @@ class _EyeTally:
 
 
 class _TrackTally:
-    def __init__(self, track: int, time_s: float, thresholds: Thresholds) -> None:
+    def __init__(self, track: int, time_s: float, closed_level: float) -> None:
         self._track = track
-        self._closed_level = thresholds.closed
-        self._detector = EventDetector(track, thresholds)
+        self._closed_level = closed_level
         self._names: Counter[str] = Counter()
         self._first_s = self._last_s = time_s
-        self._in_view = False
         self._observed_s = self._closed_s = 0.0
         self._counts: dict[str, int] = dict.fromkeys(KINDS, 0)
         self._left, self._right = _EyeTally(), _EyeTally()
 
-    def add(self, time_s: float, face: Face) -> list[Event]:
+    def add(self, before_s: float, time_s: float, face: Face) -> None:
+        """`before_s` is the time of the frame before, with or without this face."""
         step_s = time_s - self._last_s
-        if not self._in_view or step_s > MAX_STEP_S:
+        if self._last_s != before_s or step_s > MAX_STEP_S:
             step_s = 0.0
-        self._last_s, self._in_view = time_s, True
+        self._last_s = time_s
         if face.person:
             self._names[face.person] += 1
         left, right = face.lid_left, face.lid_right
@@ -182,12 +170,6 @@ class _TrackTally:
         if seen := [lid for lid in (left, right) if lid is not None]:
             self._observed_s += step_s
             self._closed_s += step_s * (min(seen) >= self._closed_level)
-        eyes = (left, right, face.aperture_left_mm, face.aperture_right_mm)
-        return self._detector.add(Sample(time_s, *[math.nan if x is None else x for x in eyes]))
-
-    def leave(self) -> list[Event]:
-        self._in_view = False
-        return self._detector.flush()
 
     def count(self, event: Event) -> None:
         self._counts[event.kind] += 1

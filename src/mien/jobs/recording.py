@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from mien.analysis.events import Event, Thresholds
-from mien.analysis.summary import Analysis
+from mien.analysis.stream import Analysis
 from mien.arrays import Pixels
 from mien.face import Frame
 from mien.media.folders import is_video

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from mien.actions import ACTIONS
 from mien.arrays import Doubles
 from mien.errors import InputError
-from mien.mesh.wireframe import ACTIONS, NO_LANDMARK, Wireframe, shipped_wireframe, wind_clockwise
+from mien.mesh.wireframe import NO_LANDMARK, Wireframe, shipped_wireframe, wind_clockwise
 
 MAX_FILE_BYTES = 1_000_000
 MAX_SHAPE_UNITS = 100
@@ -21,8 +22,6 @@ _LANDMARKS = {
     **{31: 291, 64: 61, 79: 269, 80: 39, 81: 311, 82: 81, 83: 402, 84: 178, 85: 405, 86: 181},
     **{27: 346, 60: 117, 29: 389, 62: 162, 28: 361, 61: 132, 30: 397, 63: 172, 32: 400, 65: 176},
 }
-# The animation unit vector behind each of our actions. A smile is the corner depressor reversed.
-_ACTION_VECTORS = dict(zip(ACTIONS, (11, 0, 2, 14, 5, 3), strict=True))
 _SHAPE_SPREAD = 0.5  # Candide's shape parameters run from -1 to 1
 _SECTION = re.compile(r"^#\s*(VERTEX|FACE|ANIMATION UNITS|SHAPE UNITS) LIST:|^#[A-Z ]+:\s*$", re.M)
 
@@ -59,7 +58,7 @@ def _parse(text: str) -> Wireframe:
     if not 0 < len(shapes) <= MAX_SHAPE_UNITS or not len(triangles):
         raise ValueError(f"it must have triangles, and 1 to {MAX_SHAPE_UNITS} shape units")
     animations = _blocks(sections["ANIMATION UNITS"])
-    actions = [_unit(_animation(animations, number)) for number in _ACTION_VECTORS.values()]
+    actions = [_unit(_animation(animations, action.candide_unit)) for action in ACTIONS]
     return _in_our_axes(vertices, np.array(shapes), np.array(actions), triangles)
 
 

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mien.actions import ACTIONS, priors_of_all
 from mien.arrays import Doubles, Floats
 from mien.mesh.camera import POSE, Camera, project
-from mien.mesh.wireframe import ACTIONS, LEFT_EYE_CORNERS, NO_LANDMARK, RIGHT_EYE_CORNERS, Wireframe
+from mien.mesh.wireframe import LEFT_EYE_CORNERS, NO_LANDMARK, RIGHT_EYE_CORNERS, Wireframe
 
 STATE = POSE + len(ACTIONS)
 """The length of a state: pose and actions (Eq. 6)."""
 # Neighbouring landmarks err together, so each counts for less than its own error suggests.
 _LANDMARK_ERROR_MM = np.array([[2.0], [2.0], [5.0]], np.float32)
-_ACTION_SPREAD = np.array([0.3, 0.1, 0.1, 0.3, 0.1, 0.1])
+_ACTION_SPREAD = np.array(priors_of_all("in_photo"))
 _ITERATIONS = 3
 
 

@@ -10,9 +10,9 @@ from importlib.resources import files
 
 import numpy as np
 
+from mien.actions import ACTIONS
 from mien.arrays import Floats, Indices
 
-ACTIONS = ("jaw_open", "lip_raise", "lip_stretch", "smile", "brow_raise", "brow_lower")
 NO_LANDMARK = -1
 # Landmarks of the outer and the inner corner.
 LEFT_EYE_CORNERS = (263, 362)
@@ -28,7 +28,7 @@ class Wireframe:
     shape_units: Floats
     """D, (units, 3, vertices). A coefficient of 1 is one standard deviation among people."""
     action_units: Floats
-    """A, (6, 3, vertices), in the order of `ACTIONS`. A coefficient of 1 is the full action."""
+    """A, (actions, 3, vertices), in the order of `ACTIONS`. A coefficient of 1 is the whole."""
     triangles: Indices
     """(triangles, 3), all clockwise in a frontal picture."""
     landmarks: Indices

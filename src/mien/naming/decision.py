@@ -6,7 +6,6 @@ from enum import Enum, auto
 from mien.recognition.models.identity import LEAST_SEEN
 
 MOST_TURN_DEG = 40.0  # r. The paper's 30 is too strict for features that use the better half.
-"""With less of a face than this, nobody is named."""
 _GOOD_CORRELATION, _EFFECTIVE_CORRELATION = 0.97, 0.95  # c
 # θ1 and θ2, as margins over the score that is safe for one photo. One frame of many needs more
 # than a photo does, and three that agree need less.

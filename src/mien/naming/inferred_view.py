@@ -5,9 +5,10 @@ import math
 import cv2
 import numpy as np
 
+from mien.actions import ACTIONS
 from mien.arrays import Pixels
 from mien.mesh.camera import Camera, to_picture
-from mien.mesh.wireframe import ACTIONS, shipped_wireframe
+from mien.mesh.wireframe import shipped_wireframe
 from mien.recognition.features.texture import layout
 from mien.recognition.models.augmented import InferredFace
 from mien.synthesis.painting import paint_mesh

@@ -8,20 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mien.actions import ACTIONS
 from mien.arrays import Doubles, Pixels
 from mien.face import Face
 from mien.mesh.camera import POSE
 from mien.mesh.fitting import STATE, fit_landmarks
-from mien.mesh.wireframe import ACTIONS, shipped_wireframe
+from mien.mesh.wireframe import shipped_wireframe
 from mien.naming.decision import Decision, Quality, is_usable
 from mien.naming.inferred_view import draw_inferred
 from mien.naming.schedule import BUSY_WAIT_S, CALM_WAIT_S, RecognitionSchedule
 from mien.recognition.features.local import describe
-from mien.recognition.features.texture import Part, Texture, sample_texture
+from mien.recognition.features.texture import Texture, sample_texture
 from mien.recognition.gallery.gallery import Gallery
 from mien.recognition.models.augmented import InferredFace
 from mien.recognition.models.identity import Descriptor
 from mien.recognition.recogniser import Recogniser, one_thread
+from mien.regions import Region
 from mien.tracking.head.model import HeadModel
 from mien.tracking.tracks.track import Toolkit, Track
 from mien.tracking.tracks.verification import landmarks_at
@@ -35,7 +37,7 @@ class _Observation(NamedTuple):
     texture: Texture
     descriptor: Descriptor
     actions: Doubles
-    covered: Sequence[Part]
+    covered: Sequence[Region]
 
 
 class Namer:
@@ -109,7 +111,7 @@ class TrackName:
         if (mesh := self._kit.mesh) is shipped_wireframe():
             track.head.take_up_depth(mesh.vertices(inferred.units[len(ACTIONS) :])[2])
 
-    def _recognise(self, head: HeadModel, covered: Sequence[Part], image: Pixels) -> None:
+    def _recognise(self, head: HeadModel, covered: Sequence[Region], image: Pixels) -> None:
         decision, was_named = self._decision, self._decision.person is not None
         observation = self._observe(
             head, covered, image, afresh=self._kit.mesh is not shipped_wireframe()
@@ -128,7 +130,7 @@ class TrackName:
                 margin, observation.descriptor.seen, min(self._schedule.waited_s, BUSY_WAIT_S)
             )
         self._schedule.be_eager()
-        readable = Part.MOUTH not in observation.covered and turn_deg <= _MOST_EXPRESSION_TURN_DEG
+        readable = Region.MOUTH not in observation.covered and turn_deg <= _MOST_EXPRESSION_TURN_DEG
         self._expression = expression if readable else None
         self._weighed, self._inferred = (observation.texture, weights), None
 
@@ -166,7 +168,7 @@ class TrackName:
         return observation, margin, expression, weights
 
     def _observe(
-        self, head: HeadModel, covered: Sequence[Part], image: Pixels, afresh: bool
+        self, head: HeadModel, covered: Sequence[Region], image: Pixels, afresh: bool
     ) -> _Observation:
         """The face under the head model's mesh, or under the shipped mesh fitted `afresh`."""
         points, actions = head.points(), head.rest_actions + head.state[POSE:STATE]
@@ -179,12 +181,12 @@ class TrackName:
         return _Observation(texture, descriptor, actions, covered)
 
 
-def _covered_parts(face: Face) -> list[Part]:
+def _covered_parts(face: Face) -> list[Region]:
     """What the tracker could not measure, it could not see."""
     readings = {
-        Part.LEFT_EYE: face.lid_left,
-        Part.RIGHT_EYE: face.lid_right,
-        Part.BROWS: face.brow_raise,
-        Part.MOUTH: face.jaw_open,
+        Region.LEFT_EYE: face.lid_left,
+        Region.RIGHT_EYE: face.lid_right,
+        Region.BROWS: face.brow_raise,
+        Region.MOUTH: face.jaw_open,
     }
     return [part for part, reading in readings.items() if reading is None]

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mien.actions import ACTION_NAMES
 from mien.arrays import Doubles, Pixels
 from mien.face import Face
 from mien.mesh.camera import Camera, to_picture
-from mien.mesh.wireframe import ACTIONS
 from mien.settings import Optics
 from mien.synthesis.acting import Pose
 from mien.synthesis.painting import paint_flat, paint_mesh, softened
@@ -50,7 +50,7 @@ class Studio:
     def truth(self, pose: Pose, track: int = 0) -> Face:
         """What a perfect tracker reports for a pose."""
         portrait = self._portrait
-        corners = portrait.vertices(np.zeros(len(ACTIONS)))[:, portrait.eye_corners]
+        corners = portrait.vertices(np.zeros(len(ACTION_NAMES)))[:, portrait.eye_corners]
         x_px, y_px, _ = to_picture(np.zeros((3, 1), np.float32), _state(pose), self._camera)[:, 0]
         left_mm, right_mm = (lid.aperture_px * portrait.mm_per_px for lid in portrait.lids)
         return Face(
@@ -79,7 +79,7 @@ class Studio:
         shift_px = neck[:2] - scale * portrait.locate(_NECK_MM)[:, 0]
         paint_flat(canvas, softened(portrait.body, scale[1]), scale, shift_px)
 
-        vertices = portrait.vertices(np.array([getattr(pose, action) for action in ACTIONS]))
+        vertices = portrait.vertices(np.array([getattr(pose, action) for action in ACTION_NAMES]))
         points = to_picture(vertices, state, self._camera)
         # Teeth belong to the skull: the lips move over them and do not stretch them.
         behind_lips = portrait.locate(vertices)

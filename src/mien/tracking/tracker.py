@@ -9,7 +9,7 @@ from mien.errors import InputError
 from mien.face import Face
 from mien.mesh.candide import read_candide
 from mien.mesh.wireframe import shipped_wireframe
-from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
+from mien.networks.landmarks import FaceLandmarker
 from mien.settings import MAX_FACES, Method, Optics, require_count
 from mien.tracking.head.model import head_layout
 from mien.tracking.tracks.manager import TrackManager
@@ -41,8 +41,7 @@ class Tracker:
         method = method or Method()
         mesh = shipped_wireframe() if method.mesh is None else read_candide(method.mesh)
         head_layout(mesh, method)  # computed now, so that the first face does not wait for it
-        landmarkers = FaceLandmarker(optics.pixel_aspect), EyeLandmarker(optics.pixel_aspect)
-        kit = Toolkit(mesh, method, *landmarkers, optics.eye_distance_mm)
+        kit = Toolkit(mesh, method, FaceLandmarker(optics.pixel_aspect), optics)
         self._manager = TrackManager(faces, kit, optics)
         self._time_s = -math.inf
         self._size: tuple[int, ...] = ()

@@ -5,7 +5,8 @@ from cast import ADA, BO, CY, EXPRESSIONS, STRANGER, crop, photo, photos
 
 from mien import Gallery, InputError, Match, Tracker
 from mien.recognition.features.local import describe
-from mien.recognition.features.texture import Part, Texture
+from mien.recognition.features.texture import Texture, pixels_in
+from mien.regions import Region
 from mien.settings import Solver
 
 
@@ -67,11 +68,13 @@ def test_any_array_of_the_picture_gives_its_answer(known):
     assert known.identify(np.pad(grey, 250, "edge")).person == "Bo"
 
 
-@pytest.mark.parametrize("part", [Part.MOUTH, Part.LEFT_EYE])
+@pytest.mark.parametrize("part", [Region.MOUTH, Region.LEFT_EYE])
 def test_leaving_a_covered_part_out_keeps_another_face_from_counting(known, part):
     recogniser, texture = known.recogniser(), known.portrait(photo(BO, 9)).sample().texture
     grey = texture.grey.copy()
-    grey[part.pixels()] = known.portrait(photo(CY)).sample().texture.grey[part.pixels()]
+    grey[pixels_in(part.value.cover)] = (
+        known.portrait(photo(CY)).sample().texture.grey[pixels_in(part.value.cover)]
+    )
     covered = Texture(grey, texture.visibility)
     probes = [describe(seen) for seen in (covered, covered.without([part]))]
     naive, partial = (recogniser.learnt.identities.project(probe) for probe in probes)
@@ -143,7 +146,8 @@ def test_dark_glasses_are_not_learnt_as_part_of_a_face(tmp_path):
     lenses = (-0.37, 0.03, 0.31, 0.22), (0.37, 0.03, 0.31, 0.22)
     ada, *others = (painted(photo(person), 20, *lenses) for person in (ADA, *range(2, 8)))
     visibility = gallery.portrait(ada).sample().texture.visibility
-    assert not visibility[Part.LEFT_EYE.pixels()].any() and visibility[Part.MOUTH.pixels()].any()
+    assert not visibility[pixels_in(Region.LEFT_EYE.value.cover)].any()
+    assert visibility[pixels_in(Region.MOUTH.value.cover)].any()
     gallery.add("Ada", [ada])
     assert [gallery.identify(other).person for other in others] == [None] * 6
 

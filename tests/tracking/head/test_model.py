@@ -6,8 +6,8 @@ import pytest
 from following import ANGLES, columns, errors, follow
 
 import mien
+from mien.actions import ACTION_NAMES
 from mien.mesh.camera import rotation_matrix
-from mien.mesh.wireframe import ACTIONS
 from mien.synthesis import Pose, Studio, blink, ease
 
 
@@ -65,11 +65,13 @@ def test_a_minute_of_motion_leaves_no_drift(studio):
     assert (np.abs(rounds[-1] - rounds[1]).mean(0) < [0.7, 0.7, 0.3, 0.04, 5]).all()
 
 
-@pytest.mark.parametrize("action", ACTIONS)
+@pytest.mark.parametrize("action", ACTION_NAMES)
 def test_each_action_is_told_from_the_others(studio, action):
     shots = list(studio.film(lambda t: Pose(**{action: 0.7 * ease(t, 0.2, 0.4)}), 0.8))
     found = follow(shots)
-    change = dict(zip(ACTIONS, np.diff(columns(found, *ACTIONS)[[0, -1]], axis=0)[0], strict=True))
+    change = dict(
+        zip(ACTION_NAMES, np.diff(columns(found, *ACTION_NAMES)[[0, -1]], axis=0)[0], strict=True)
+    )
     assert 0.2 < change.pop(action) < 0.85
     assert max(map(abs, change.values())) < 0.2
     assert np.ptp(columns(found, *ANGLES), axis=0).max() < 3
@@ -111,3 +113,18 @@ def test_views_show_each_model_at_the_chosen_resolution(blinking_shots, width):
         assert 0 < model.error < 2
     assert view.left_eye.upper_lid_px[:, 0].min() > view.right_eye.upper_lid_px[:, 0].max()
     assert (view.left_eye.upper_lid_px[:, 1] < view.left_eye.lower_lid_px[:, 1]).all()
+
+
+def test_a_trial_changes_the_model_only_when_it_is_accepted(studio):
+    tracker = mien.Tracker()
+    tracker.update(studio.render(Pose()), 0)
+    tracker.update(studio.render(Pose(yaw_deg=4)), 1 / 30)
+    head, turned = tracker._manager.tracks[0].head, studio.render(Pose(yaw_deg=8))
+    learnt = (head.state, head._motion.depth_information, head._motion.last_view)
+    before = [array.copy() for array in learnt]
+    head.try_at(turned, head.state)
+    head.look_ahead(turned, 1 / 30)
+    trial = head.find(1 / 30)
+    assert all(map(np.array_equal, learnt, before))
+    head.learn(trial, 1 / 30)
+    assert not any(map(np.array_equal, learnt, before))

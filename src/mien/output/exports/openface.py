@@ -4,22 +4,21 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
+from mien.actions import ACTIONS
 from mien.analysis.events import Event
 from mien.face import Face, Frame
 from mien.output.tables.cells import encode_row
 
 FULL_INTENSITY = 5.0
-# Action unit: our action, and its sign. One action raises the inner and the outer brow.
-_UNITS = {
-    "AU01_r": ("brow_raise", 1),
-    "AU02_r": ("brow_raise", 1),
-    "AU04_r": ("brow_lower", 1),
-    "AU10_r": ("lip_raise", 1),
-    "AU12_r": ("smile", 1),
-    "AU15_r": ("smile", -1),
-    "AU20_r": ("lip_stretch", 1),
-    "AU26_r": ("jaw_open", 1),
-}
+# Action unit: our action, and its sign.
+_UNITS = dict(
+    sorted(
+        (f"{unit}_r", (action.name, sign))
+        for action in ACTIONS
+        for sign, exports in action.directions
+        for unit in exports.action_units
+    )
+)
 _POSE = [f"pose_{kind}{axis}" for kind in "TR" for axis in "xyz"]
 _MEASURES = (*_POSE, *_UNITS, "AU45_r", "AU45_c")
 COLUMNS = ("frame", "face_id", "timestamp", "confidence", "success", *_MEASURES)

@@ -11,10 +11,6 @@ const MARKS = {
 const MARK_HEIGHT = 1.12;
 const PALETTE = ["#3d8f6b", "#7a4fb5", "#c2387a", "#8a6d1b", "#1593a5", "#5b6878"];
 const POSE = { pitch_deg: "Pitch (nose down)", yaw_deg: "Yaw (to their right)", roll_deg: "Roll (to their left)" };
-const ACTIONS = {
-  jaw_open: "Jaw open", lip_raise: "Lip raise", lip_stretch: "Lip stretch",
-  smile: "Smile", brow_raise: "Brow raise", brow_lower: "Brow lower",
-};
 const TIME_CHARTS = ["lids", "pose", "actions"];
 const AROUND_EVENT_S = 1;
 
@@ -64,7 +60,7 @@ function drawTimeCharts() {
   return Promise.all([
     drawChart("lids", [...lids, ...markTraces(), gapTrace(face.eyeGaps)], { ...layout(CLOSURE_AXIS), shapes: event ? [highlight] : [] }, config),
     drawChart("pose", [...lines(POSE), gapTrace(face.gaps)], layout({ ticksuffix: "°" }), config),
-    drawChart("actions", [...lines(ACTIONS), gapTrace(face.gaps)], layout({}), config),
+    drawChart("actions", [...lines(clip.action_names), gapTrace(face.gaps)], layout({}), config),
   ]);
 }
 

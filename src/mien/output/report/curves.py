@@ -7,12 +7,12 @@ from operator import attrgetter
 
 import numpy as np
 
+from mien.actions import ACTION_NAMES
 from mien.face import Face
-from mien.mesh.wireframe import ACTIONS
 
 Row = Sequence[float | None]
 
-_MEASURES = ("lid_left", "lid_right", *ACTIONS, "pitch_deg", "yaw_deg", "roll_deg")
+_MEASURES = ("lid_left", "lid_right", *ACTION_NAMES, "pitch_deg", "yaw_deg", "roll_deg")
 COLUMNS = ("time_s", *_MEASURES)
 # Finer than a chart shows. Powers of two leave most bits of a float zero, so that they compress.
 _STEPS = np.array([[2**-4 if name.endswith("_deg") else 2**-8] for name in _MEASURES])

@@ -8,6 +8,7 @@ from typing import TextIO
 
 from jinja2.utils import htmlsafe_json_dumps
 
+from mien.actions import ACTION_NAMES
 from mien.analysis.detector import MAX_STEP_S
 from mien.analysis.events import EYES, Event, Thresholds
 from mien.arrays import Pixels
@@ -92,6 +93,7 @@ class Report:
             "periods": max(round(length_s / _PERIOD_S), short_periods),
             "main_track": main and main.track,
             "columns": curves.COLUMNS,
+            "action_names": {name: name.replace("_", " ").capitalize() for name in ACTION_NAMES},
             "kind_names": _KIND_NAMES,
             "closed_level": self._thresholds.closed,
             "retimed_s": self._footage.retimed_s,

@@ -7,35 +7,19 @@ import numpy as np
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import build_msg
 
+from mien.actions import ACTIONS
 from mien.face import Face
 from mien.output.senders.centre import HeadPose
 
 PORT = 39539
 # Each blend shape, the measure that drives it, and that measure's sign. An avatar that has both
 # sets would move twice as far if it got both.
-VRM_SHAPES = {
-    "Blink_L": ("lid_left", 1),
-    "Blink_R": ("lid_right", 1),
-    "A": ("jaw_open", 1),
-    "I": ("lip_stretch", 1),
-    "Joy": ("smile", 1),
+_DRIVERS = [(names, (a.name, sign)) for a in ACTIONS for sign, names in a.directions]
+VRM_SHAPES = {"Blink_L": ("lid_left", 1), "Blink_R": ("lid_right", 1)} | {
+    shape: driver for names, driver in _DRIVERS for shape in names.vrm
 }
-ARKIT_SHAPES = {
-    "eyeBlinkLeft": ("lid_left", 1),
-    "eyeBlinkRight": ("lid_right", 1),
-    "jawOpen": ("jaw_open", 1),
-    "browInnerUp": ("brow_raise", 1),
-} | {
-    shape + side: driver
-    for shape, driver in {
-        "browOuterUp": ("brow_raise", 1),
-        "browDown": ("brow_lower", 1),
-        "mouthUpperUp": ("lip_raise", 1),
-        "mouthStretch": ("lip_stretch", 1),
-        "mouthSmile": ("smile", 1),
-        "mouthFrown": ("smile", -1),
-    }.items()
-    for side in ("Left", "Right")
+ARKIT_SHAPES = {"eyeBlinkLeft": ("lid_left", 1), "eyeBlinkRight": ("lid_right", 1)} | {
+    shape: driver for names, driver in _DRIVERS for shape in names.arkit
 }
 # A bone's position counts from its parent. Receivers that apply it would sink the head at zero.
 _HEAD_ABOVE_NECK_M = (0.0, 0.08, 0.0)

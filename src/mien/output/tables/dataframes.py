@@ -13,7 +13,8 @@ from mien.output.tables import events
 from mien.output.tables import frames as table
 
 ROWS_PER_GROUP = 20_000  # keeps memory flat, and is plenty for Parquet's compression
-_PANDAS_TYPES = {"string": "string", "int64": "Int64", "double": "float64", "bool": "boolean"}
+_ARROW_TYPES = {str: "string", int: "int64", float: "double", bool: "bool"}
+_PANDAS_TYPES = {str: "string", int: "Int64", float: "float64", bool: "boolean"}
 
 
 def import_extra(module: str, extra: str) -> Any:
@@ -25,7 +26,7 @@ def import_extra(module: str, extra: str) -> Any:
 
 def write_parquet(frames: Iterable[Frame], path: Path) -> None:
     arrow, parquet = (import_extra(name, "parquet") for name in ("pyarrow", "pyarrow.parquet"))
-    schema = arrow.schema([(name, _type_of(name)) for name in table.COLUMNS])
+    schema = arrow.schema([(column.name, _ARROW_TYPES[column.type]) for column in table.COLUMNS])
     rows = chain.from_iterable(map(table.rows_of, frames))
     with path.open("wb") as file, parquet.ParquetWriter(file, schema) as writer:
         while group := list(islice(rows, ROWS_PER_GROUP)):
@@ -36,20 +37,12 @@ def to_dataframe(results: Iterable[Frame] | Iterable[Event]) -> Any:
     """Frames from `mien.track`, or events, as a pandas DataFrame with the CSV's columns."""
     pandas = import_extra("pandas", "pandas")
     rows: list[tuple[object, ...]] = []
-    columns: tuple[str, ...] = events.COLUMNS  # only events can number none
+    columns = events.COLUMNS  # only events can number none
     for result in results:
         if isinstance(result, Frame):
             columns = table.COLUMNS
             rows += table.rows_of(result)
         else:
             rows.append(events.row_of(result))
-    types = {name: _PANDAS_TYPES[_type_of(name)] for name in columns}
-    return pandas.DataFrame(rows, columns=list(columns)).astype(types)
-
-
-def _type_of(column: str) -> str:
-    if column in (*table.TEXT_COLUMNS, "kind"):
-        return "string"
-    if column.startswith("complete_"):
-        return "bool"
-    return "int64" if column in table.INTEGER_COLUMNS else "double"
+    types = {column.name: _PANDAS_TYPES[column.type] for column in columns}
+    return pandas.DataFrame(rows, columns=list(types)).astype(types)

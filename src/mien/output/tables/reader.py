@@ -13,10 +13,11 @@ from mien.errors import InputError
 from mien.face import Face, Frame
 from mien.media.sources import cause_of
 from mien.output.tables.cells import decode_text
-from mien.output.tables.frames import INTEGER_COLUMNS, TEXT_COLUMNS
+from mien.output.tables.frames import COLUMNS
 from mien.settings import require_within
 
 REQUIRED = ("time_s", "lid_left", "lid_right")
+_TYPES = {column.name: column.type for column in COLUMNS}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}  # as R, pandas and spreadsheets write it
 
 
@@ -45,7 +46,6 @@ def _rows(file: TextIO) -> Iterator[dict[str, Any]]:
     for name in REQUIRED:
         if names.count(name) != 1:
             raise InputError(f"it needs one column named {name}, as in the table of `mien track`")
-    known = {"frame", "time_s", "status", *Face._fields}
     reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
     last_s = -math.inf
     for cells in reader:
@@ -55,7 +55,7 @@ def _rows(file: TextIO) -> Iterator[dict[str, Any]]:
             if "".join(cells[len(names) :]).strip():
                 raise InputError("it has more cells than the header")
             pairs = zip(names, cells, strict=False)
-            row = {name: _value(name, cell.strip()) for name, cell in pairs if name in known}
+            row = {name: _value(name, cell.strip()) for name, cell in pairs if name in _TYPES}
             if row.get("time_s") is None:
                 raise InputError("time_s has no value")
             if row["time_s"] < last_s:
@@ -69,7 +69,7 @@ def _rows(file: TextIO) -> Iterator[dict[str, Any]]:
 
 
 def _value(name: str, cell: str) -> Any:
-    if name in TEXT_COLUMNS:
+    if _TYPES[name] is str:
         return (cell.lower() if name == "status" else decode_text(cell)) or None
     if cell.lower() in _MISSING:
         return None
@@ -79,7 +79,7 @@ def _value(name: str, cell: str) -> Any:
         number = math.nan
     if not math.isfinite(number):
         raise InputError(f"{name} is {cell!r}, which is not a plain number")
-    return int(number) if name in INTEGER_COLUMNS else number
+    return _TYPES[name](number)
 
 
 def _has_face(row: dict[str, Any]) -> bool:

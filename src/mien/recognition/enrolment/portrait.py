@@ -5,12 +5,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from mien.actions import ACTIONS
 from mien.arrays import Floats, Pixels
 from mien.mesh.camera import POSE, Camera
 from mien.mesh.fitting import fit_landmarks
-from mien.mesh.wireframe import ACTIONS, shipped_wireframe
+from mien.mesh.wireframe import shipped_wireframe
 from mien.recognition.features.occlusion import has_dark_glasses
-from mien.recognition.features.texture import FaceSample, Part, sample_texture
+from mien.recognition.features.texture import FaceSample, sample_texture
+from mien.regions import Region
 
 LANDMARKS = 468
 _SIDE_PX = 160  # at most. The face then has somewhat more pixels than its texture.
@@ -57,7 +59,7 @@ class Portrait(NamedTuple):
         fit = fit_landmarks(mesh, Camera(focal, focal, width / 2, height / 2), self.landmarks)
         texture = sample_texture(self.pixels, fit.points)
         if has_dark_glasses(texture):
-            texture = texture.without([Part.LEFT_EYE, Part.RIGHT_EYE])
+            texture = texture.without([Region.LEFT_EYE, Region.RIGHT_EYE])
         return FaceSample(texture, fit.state[POSE:], fit.shape)
 
 

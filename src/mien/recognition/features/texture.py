@@ -1,7 +1,6 @@
 """The shape-free texture that recognition works on, and which of its pixels can be trusted."""
 
 from collections.abc import Iterable
-from enum import Enum
 from functools import cache
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from mien.arrays import Doubles, Floats, Indices, Pixels
 from mien.mesh.texture import TextureLayout, shape_free_texture, texture_layout
 from mien.mesh.wireframe import shipped_wireframe
+from mien.regions import Box, Region
 
 WIDTH, HEIGHT = 80, 96
 """About 1.8 mm a pixel. At 64 wide, one news photo in a hundred more goes to the wrong person."""
@@ -20,22 +20,9 @@ WIDTH, HEIGHT = 80, 96
 _TURNED_AWAY, _FACING = 0.3, 1.0
 
 
-class Part(Enum):
-    """What may be covered: left, right, top and bottom in head millimetres."""
-
-    LEFT_EYE = (6, 80, -18, 26)
-    RIGHT_EYE = (-80, -6, -18, 26)
-    BROWS = (-80, 80, -80, -10)
-    MOUTH = (-80, 80, 44, 130)
-
-    def pixels(self) -> tuple[slice, slice]:
-        """Its rows and columns in a texture."""
-        return pixels_in(self.value)
-
-
-def pixels_in(box_mm: tuple[int, int, int, int]) -> tuple[slice, slice]:
-    """The rows and columns of a texture within left, right, top and bottom in head millimetres."""
-    columns, rows = to_texture_px(np.reshape(box_mm, (2, 2))).round().clip(0).astype(int)
+def pixels_in(box: Box) -> tuple[slice, slice]:
+    """The rows and columns of a texture within a box."""
+    columns, rows = to_texture_px(np.reshape(box, (2, 2))).round().clip(0).astype(int)
     return slice(*rows), slice(*columns)
 
 
@@ -47,10 +34,10 @@ class Texture(NamedTuple):
     visibility: Floats
     """1 where the skin faces the camera; 0 where it is turned away, covered or out of view."""
 
-    def without(self, covered: Iterable[Part]) -> "Texture":
+    def without(self, covered: Iterable[Region]) -> "Texture":
         visibility = self.visibility.copy()
-        for part in covered:
-            visibility[part.pixels()] = 0
+        for region in covered:
+            visibility[pixels_in(region.value.cover)] = 0
         return Texture(self.grey, visibility)
 
 

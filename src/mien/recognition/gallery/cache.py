@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, get_type_hints
 
 import numpy as np
@@ -13,13 +14,20 @@ import numpy as np
 from mien.recognition.gallery.store import Listed
 from mien.recognition.recogniser import Learnt
 
+# The layers that recognition cannot import. Anything else, a new folder too, counts as its method.
+_ABOVE_RECOGNITION = {"cli", "jobs", "output", "analysis", "naming", "tracking"}
+
 
 @cache
 def _method_digest() -> bytes:
     """Of all code and data that learning depends on, so that no version number can be forgotten."""
-    folders = [files(package) for package in ("mien.mesh", "mien.recognition")]
-    paths = [path for f in folders for path in f.iterdir() if path.name.endswith((".py", ".npz"))]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths, key=str))).digest()
+    package = Path(str(files("mien")))
+    paths = sorted(path for path in package.rglob("*") if path.suffix in (".py", ".npz"))
+    digest = hashlib.sha256()
+    for path in paths:
+        if path.relative_to(package).parts[0] not in _ABOVE_RECOGNITION:
+            digest.update(path.read_bytes())
+    return digest.digest()
 
 
 def key_for(listing: Sequence[Listed]) -> bytes:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mien.arrays import Doubles, Floats, Pixels
-from mien.kernels import direct, kernel
+from mien.kernels import fixed_types, kernel
 from mien.mesh.texture import sample
 from mien.tracking.appearance import OUTLIER_SIGMAS, Appearance, learn, outlier_weight
 from mien.tracking.eyes.lid_patch import (
@@ -223,7 +223,7 @@ def _search(
     return rows / OPENING, costs[best]
 
 
-@direct
+@fixed_types
 @kernel
 def follow_lid(
     image: Pixels, axes: Floats, lid: LidModel, slip_mm: float, elapsed_s: float, learns: bool

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mien.actions import ACTIONS
 from mien.arrays import Doubles, Floats
-from mien.kernels import direct, kernel
+from mien.kernels import fixed_types, kernel
 from mien.mesh.camera import Camera, project, rotation_matrix
-from mien.mesh.wireframe import ACTIONS
 from mien.tracking.head.surface import Surface
 
 _EDGE_ON_COSINE = 0.5
@@ -39,7 +39,7 @@ class Socket(NamedTuple):
         return cls(np.ascontiguousarray(rest, np.float32), np.repeat(units[:, :, None], 4, 2))
 
 
-@direct
+@fixed_types
 @kernel
 def view_socket(
     socket: Socket, q: Doubles, camera: Camera, size: tuple[int, int]

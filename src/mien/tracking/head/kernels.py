@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mien.actions import priors_of_all
 from mien.arrays import Doubles, Floats, Pixels
-from mien.kernels import direct, kernel
+from mien.kernels import fixed_types, kernel
 from mien.mesh.camera import POSE, Camera, project
 from mien.mesh.fitting import STATE
 from mien.mesh.texture import TextureLayout, warp
@@ -26,10 +27,9 @@ from mien.tracking.head.surface import Surface
 _EVIDENCE = 0.3
 # How far pose (radians, millimetres) and actions stray from their prediction in _STEP_S.
 _STEP_S = 1 / 30
-_STRAY = (0.02, 0.02, 0.02, 5.0, 5.0, 10.0, 0.2, 0.12, 0.12, 0.12, 0.12, 0.12)
-# How far actions are from rest. This weak pull keeps them from explaining other things away.
-_ACTION_SPREAD = (0.4, 0.25, 0.25, 0.35, 0.35, 0.3)
-_REVERSE_SPREAD = (0.1, 0.08, 0.2, 0.3, 0.1, 0.08)  # below rest
+_STRAY = (0.02, 0.02, 0.02, 5.0, 5.0, 10.0, *priors_of_all("step"))
+_ABOVE_REST = priors_of_all("above_rest")
+_BELOW_REST = priors_of_all("below_rest")
 _ITERATIONS = 4
 _SETTLED_PX = 0.2  # a step that moves the vertices less than this, in texture pixels
 _MOMENTUM = 0.7  # the share of its velocity that the head is expected to keep for _STEP_S
@@ -61,6 +61,19 @@ class Motion(NamedTuple):
     """Pitch and yaw when depth was last learnt."""
 
 
+class Trial(NamedTuple):
+    """A registration of one frame. It changes the model only if it is accepted."""
+
+    state: Doubles
+    depth_information: Doubles
+    last_view: Doubles
+    """These become the fields of `Motion`."""
+
+    @classmethod
+    def starting_at(cls, state: Doubles, motion: Motion) -> "Trial":
+        return cls(state.copy(), motion.depth_information.copy(), motion.last_view.copy())
+
+
 class Memory(NamedTuple):
     """What the head looks like."""
 
@@ -78,7 +91,7 @@ class Memory(NamedTuple):
     """The latest texture's correlation with the model in each part; its mean grey; its detail."""
 
 
-@direct
+@fixed_types
 @kernel
 def predict(
     motion: Motion, surface: Surface, camera: Camera, elapsed_s: float
@@ -97,7 +110,7 @@ def predict(
     return left, top, right, bottom
 
 
-@direct
+@fixed_types
 @kernel
 def register(
     image: Pixels,
@@ -107,12 +120,12 @@ def register(
     texture: BandPassedTexture,
     memory: Memory,
     motion: Motion,
-    q: Doubles,
+    trial: Trial,
     elapsed_s: float,
     pose_freedom: float,
     smoothed: bool,
 ) -> float:
-    """Eq. 13-19: improve `q` in place, and return the match of texture and model (-1 to 1).
+    """Eq. 13-19: improve `trial` in place, and return the match of texture and model (-1 to 1).
 
     `smoothed` compares blurred textures, which find their way from further off. A `pose_freedom`
     near 0 holds the pose at its prediction; 1 is normal.
@@ -128,6 +141,7 @@ def register(
             variance[i] = _SMOOTHED_VARIANCE * 25**2
         sum_neighbours(memory.appearance.mean, width, mean)
 
+    q = trial.state
     turn = math.hypot(q[0] - motion.last_view[0], q[1] - motion.last_view[1])
     new_view = turn > _NEW_VIEW_RAD and not smoothed
     count = len(q) if new_view else STATE
@@ -155,10 +169,10 @@ def register(
             break
 
     if new_view:
-        motion.last_view[0], motion.last_view[1] = q[0], q[1]
+        trial.last_view[0], trial.last_view[1] = q[0], q[1]
         for a in range(count - STATE):
             for b in range(a, count - STATE):
-                motion.depth_information[a, b] = information[a, b]
+                trial.depth_information[a, b] = information[a, b]
     for t in range(len(visible)):
         for j in range(np.uint32(layout.starts[t]), np.uint32(layout.starts[t + 1])):
             memory.seen[np.uint32(layout.pixels[j])] = visible[t]
@@ -174,7 +188,7 @@ def _priors(
     system = np.zeros((count, count + 1))
     for p in range(STATE):
         stiffness = _STEP_S / (elapsed_s * (_STRAY[p] * (pose_freedom if p < POSE else 1.0)) ** 2)
-        spreads = _ACTION_SPREAD if q[p] > 0 else _REVERSE_SPREAD
+        spreads = _ABOVE_REST if q[p] > 0 else _BELOW_REST
         pull = 0.0 if p < POSE else spreads[p - POSE] ** -2
         system[p, p] = stiffness + pull
         system[p, count] = stiffness * (q[p] - motion.predicted[p]) + pull * q[p]
@@ -221,7 +235,7 @@ def _compare(texture: BandPassedTexture, memory: Memory) -> None:
     scores[len(parts) + 1] = math.sqrt(energy / (area + 1e-3))
 
 
-@direct
+@fixed_types
 @kernel
 def between_eyes(
     corners: Surface, q: Doubles, camera: Camera
@@ -240,17 +254,22 @@ def between_eyes(
     return x, y, math.sqrt(squared_mm) * camera.focal_y / z, x_mm, y_mm, z
 
 
-@direct
+@fixed_types
 @kernel
 def accept(
-    detail: Floats, memory: Memory, motion: Motion, q: Doubles, elapsed_s: float, learning: float
+    detail: Floats, memory: Memory, motion: Motion, trial: Trial, elapsed_s: float, learning: float
 ) -> None:
-    """Move on to the registered state `q`, and learn its texture at `learning` times the rate."""
+    """Move on to a registered `trial`, and learn its texture at `learning` times the rate."""
+    q = trial.state
     renewal = min(elapsed_s / _STEP_S, 1.0)
     for p in range(POSE):
         motion.velocity[p] += renewal * ((q[p] - motion.state[p]) / elapsed_s - motion.velocity[p])
     for p in range(len(q)):
         motion.state[p] = q[p]
+    motion.last_view[0], motion.last_view[1] = trial.last_view[0], trial.last_view[1]
+    for a in range(len(trial.depth_information)):
+        for b in range(len(trial.depth_information)):
+            motion.depth_information[a, b] = trial.depth_information[a, b]
 
     mean, first_sight, known, seen = (
         memory.appearance.mean,

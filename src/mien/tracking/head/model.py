@@ -5,11 +5,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from mien.actions import ACTIONS, priors_of_all
 from mien.arrays import Doubles, Floats, Pixels
 from mien.mesh.camera import POSE, Camera, project
 from mien.mesh.fitting import STATE, Fit
 from mien.mesh.texture import TextureLayout, texture_layout
-from mien.mesh.wireframe import ACTIONS, Wireframe
+from mien.mesh.wireframe import Wireframe
+from mien.regions import Region
 from mien.settings import Method
 from mien.tracking.appearance import Appearance
 from mien.tracking.crop import Crop, cut_crop
@@ -18,6 +20,7 @@ from mien.tracking.head.kernels import (
     START_VARIANCE,
     Memory,
     Motion,
+    Trial,
     accept,
     between_eyes,
     predict,
@@ -41,17 +44,8 @@ _USUAL_DETAIL_S = 1.0
 _HELD, _LOOSE = 1e-3, 3.0  # how free the pose is to leave its prediction, where 1 is usual
 _LONG_STEP_S = 0.1
 _MIDDLE_MM = 55.0
-# The parts whose match is known by itself: left, right, top and bottom in head axes.
-_PARTS_MM = {
-    "face": (-200, 200, -200, 200),
-    "around the left eye": (8, 58, -32, 26),
-    "around the right eye": (-58, -8, -32, 26),
-    "brows": (-58, 58, -42, -8),
-    "mouth": (-40, 40, 48, 95),
-}
-# A fitted action smaller than this is more likely the person's own shape.
-_LEAST_START_ACTION = np.array([0.08, 0.3, 0.3, 0.25, 0.4, 0.4])
-_GOES_BOTH_WAYS = np.equal(ACTIONS, "smile")
+_LEAST_START_ACTION = np.array(priors_of_all("least_at_start"))
+_GOES_BOTH_WAYS = np.array([action.is_signed for action in ACTIONS])
 
 
 def head_layout(mesh: Wireframe, method: Method) -> TextureLayout:
@@ -97,7 +91,7 @@ class HeadModel:
         scores = np.zeros(len(parts) + 2)
         self.memory = Memory(appearance, blank[1], blank[2], interior, blank[3], parts, scores)
         self.look_ahead(image, 0.0)
-        self._register(self._shrunk(), state.copy(), 1e-6)
+        self._register(self._shrunk(), self._motion, Trial.starting_at(state, self._motion), 1e-6)
         appearance.mean[:] = self.memory.first_sight[:] = self.texture.detail
         self.memory.known[:] = self.memory.seen
         self.match = 1.0
@@ -105,7 +99,7 @@ class HeadModel:
         self.usual_match = _FIRST_USUAL_MATCH
         """The same over the last moments."""
         self.part_matches = [1.0] * (len(parts) - 1)
-        """The same around the left eye and the right, on the brows and on the mouth."""
+        """The same for each `Region`."""
         self.grey = float(scores[-2])
         """The face's mean brightness."""
         self.sharpness, self._usual_detail = 1.0, float(scores[-1]) + 1e-3
@@ -113,48 +107,45 @@ class HeadModel:
 
     def look_ahead(self, image: Pixels, elapsed_s: float) -> None:
         """Predict the state on a new frame, and cut out the crop for it."""
-        left, top, right, bottom = predict(self._motion, self.surface, self.camera, elapsed_s)
-        depth_mm = float(self._motion.predicted[5])
-        margin = _MARGIN_MM * self.camera.focal_y / depth_mm
-        box = (left - margin, top - margin, right + margin, bottom + margin)
-        self.crop: Crop = cut_crop(image, self.camera, box, depth_mm)
+        self._cut_for(self._motion, image, elapsed_s)
 
-    def find(self, elapsed_s: float, pose: Doubles | None = None) -> None:
+    def find(self, elapsed_s: float, pose: Doubles | None = None) -> Trial:
         """Register the crop from `look_ahead`. A given `pose` is kept, and only actions move."""
-        crop, predicted = self._shrunk(), self._motion.predicted
+        crop, motion = self._shrunk(), self._motion
         if pose is not None:
-            predicted[:POSE] = pose[:POSE]
-        self._found = predicted.copy()
-        match = self._register(crop, self._found, elapsed_s, 1.0 if pose is None else _HELD)
+            motion.predicted[:POSE] = pose[:POSE]
+        trial = Trial.starting_at(motion.predicted, motion)
+        match = self._register(crop, motion, trial, elapsed_s, 1.0 if pose is None else _HELD)
         fell = match < self.usual_match * (1 - _SUDDEN_FALL) and pose is None
         # If one part fits as well as before, the others changed, and the head is not astray.
         if fell and self.memory.scores[1:-2].max() < max(self.part_matches) - _SUDDEN_PART_FALL:
-            other = predicted.copy()
-            self._register(crop, other, elapsed_s, _LOOSE, smoothed=True)
-            if self._register(crop, other, elapsed_s, _LOOSE) > match:
-                self._found = other
-            self._register(crop, self._found, elapsed_s, _LOOSE)
+            other = Trial.starting_at(motion.predicted, motion)
+            self._register(crop, motion, other, elapsed_s, _LOOSE, smoothed=True)
+            if self._register(crop, motion, other, elapsed_s, _LOOSE) > match:
+                trial = other
+            self._register(crop, motion, trial, elapsed_s, _LOOSE)
         self._read_scores()
+        return trial
 
-    def try_at(self, image: Pixels, state: Doubles) -> None:
+    def try_at(self, image: Pixels, state: Doubles) -> Trial:
         """Register a frame from a fit's pose and actions, as after a loss."""
-        last = self.state.copy()
-        self.state[:STATE] = state[:STATE]
-        self.state[POSE:STATE] -= self.rest_actions
-        self.halt()
-        self.look_ahead(image, 0.0)
-        self._found, crop = self.state.copy(), self._shrunk()
-        self.state[:] = last
+        start = np.append(state[:STATE], self.state[STATE:])
+        start[POSE:STATE] -= self.rest_actions
+        information = self._motion.depth_information
+        motion = Motion(start, start.copy(), np.zeros(POSE), information, start[:2].copy())
+        self._cut_for(motion, image, 0.0)
+        trial, crop = Trial.starting_at(start, motion), self._shrunk()
         for smoothed in (True, False, False):
-            self._register(crop, self._found, _LONG_STEP_S, _LOOSE, smoothed)
+            self._register(crop, motion, trial, _LONG_STEP_S, _LOOSE, smoothed)
         self._read_scores()
+        return trial
 
-    def learn(self, elapsed_s: float) -> None:
+    def learn(self, trial: Trial, elapsed_s: float) -> None:
         """Move on to what `find` or `try_at` registered, and learn its texture if it matched."""
         learning = (self.match - _LEARN_FROM_MATCH) / (_LEARN_FULLY_MATCH - _LEARN_FROM_MATCH)
         learning = min(max(learning, 0.0), 1.0) if self.sharpness > FADED else 0.0
         self._usual_detail *= 1 + min(elapsed_s / _USUAL_DETAIL_S, 0.5) * (self.sharpness - 1)
-        accept(self.texture.detail, self.memory, self._motion, self._found, elapsed_s, learning)
+        accept(self.texture.detail, self.memory, self._motion, trial, elapsed_s, learning)
         self.usual_match += min(elapsed_s / _USUAL_MATCH_S, 1.0) * (self.match - self.usual_match)
 
     def take_up_depth(self, depth_mm: Floats) -> None:
@@ -172,9 +163,8 @@ class HeadModel:
         self._depth_prior = prior
 
     def halt(self) -> None:
-        """Forget the velocity, and the view from which depth was last learnt."""
+        """Forget the velocity, as after a jump."""
         self._motion.velocity[:] = 0
-        self._motion.last_view[:] = self.state[:2]
 
     def speed_mm_per_s(self) -> float:
         """How fast the head moved across the view on the frames so far."""
@@ -207,6 +197,13 @@ class HeadModel:
         sigmas = (texture.detail - appearance.mean) / np.sqrt(appearance.variance)
         return view_of_model(texture.grey, estimated, sigmas, self.memory.seen, texture.width)
 
+    def _cut_for(self, motion: Motion, image: Pixels, elapsed_s: float) -> None:
+        left, top, right, bottom = predict(motion, self.surface, self.camera, elapsed_s)
+        depth_mm = float(motion.predicted[5])
+        margin = _MARGIN_MM * self.camera.focal_y / depth_mm
+        box = (left - margin, top - margin, right + margin, bottom + margin)
+        self.crop: Crop = cut_crop(image, self.camera, box, depth_mm)
+
     def _read_scores(self) -> None:
         self.match, *self.part_matches, self.grey, detail = self.memory.scores.tolist()
         self.sharpness = detail / self._usual_detail
@@ -217,13 +214,14 @@ class HeadModel:
     def _register(
         self,
         crop: Crop,
-        q: Doubles,
+        motion: Motion,
+        trial: Trial,
         elapsed_s: float,
         freedom: float = 1.0,
         smoothed: bool = False,
     ) -> float:
-        model = (self.surface, self.layout, self.texture, self.memory, self._motion)
-        return register(crop.image, crop.camera, *model, q, elapsed_s, freedom, smoothed)
+        model = (self.surface, self.layout, self.texture, self.memory, motion)
+        return register(crop.image, crop.camera, *model, trial, elapsed_s, freedom, smoothed)
 
 
 @lru_cache(maxsize=16)
@@ -234,5 +232,6 @@ def _regions(mesh: Wireframe, method: Method) -> tuple[Floats, Floats]:
     interior = np.prod([np.roll(layout.mask, step) for step in steps], axis=0)
     row_and_column = np.divmod(np.arange(len(interior)), layout.width)
     x, y = (row_and_column[::-1] - layout.vertices[:, :1]) * layout.mm_per_px + mesh.mean[:2, :1]
-    parts = [(x > a) & (x < b) & (y > c) & (y < d) for a, b, c, d in _PARTS_MM.values()]
-    return interior, np.array(parts, np.float32)
+    boxes = [region.value.surround for region in Region]
+    parts = [(x > a) & (x < b) & (y > c) & (y < d) for a, b, c, d in boxes]
+    return interior, np.array([np.ones_like(x), *parts], np.float32)

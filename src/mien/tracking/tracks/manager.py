@@ -137,13 +137,12 @@ class TrackManager:
         ]
         if not candidates:
             return None
-        for track in candidates:
-            track.head.try_at(image, state)
+        trials = {track: track.head.try_at(image, state) for track in candidates}
         best = max(candidates, key=lambda track: track.head.match)
         same_person = max(_SAME_PERSON_SHARE * best.head.usual_match, _SAME_PERSON_MATCH)
         surely_seen = continued or max(best.head.part_matches) > _SAME_PART_MATCH
         if best.head.match >= (_USABLE_MATCH if surely_seen else same_person):
-            best.resume(self._time_s, elapsed_s)
+            best.resume(trials[best], self._time_s, elapsed_s)
         elif continued:
             best.restart(image, landmarks, self._time_s)
         else:

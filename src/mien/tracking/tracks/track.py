@@ -3,19 +3,17 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from mien.arrays import Doubles, Floats, Pixels
 from mien.face import Face
 from mien.mesh.camera import sideways_mm
-from mien.mesh.fitting import STATE, fit_landmarks
+from mien.mesh.fitting import fit_landmarks
 from mien.mesh.wireframe import Wireframe
-from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
-from mien.settings import Method, PoseTracker
-from mien.tracking.eyes.eye import Eye
+from mien.networks.landmarks import FaceLandmarker
+from mien.settings import Method, Optics, PoseTracker
 from mien.tracking.head.estimator import PoseEstimator
-from mien.tracking.head.kernels import COVERED_MATCH
+from mien.tracking.head.kernels import Trial
 from mien.tracking.head.model import FADED, HeadModel
+from mien.tracking.measurement import Measurer
 from mien.tracking.tracks.cuts import CutDetector
 from mien.tracking.tracks.supervision import GOOD_MATCH, Remedy, Supervisor
 from mien.tracking.tracks.verification import examine
@@ -42,8 +40,7 @@ class Toolkit:
     mesh: Wireframe
     method: Method
     face_landmarker: FaceLandmarker
-    eye_landmarker: EyeLandmarker
-    eye_distance_mm: float | None
+    optics: Optics
 
 
 class Track:
@@ -51,13 +48,13 @@ class Track:
 
     def __init__(self, number: int, kit: Toolkit, head: HeadModel, time_s: float) -> None:
         self.number, self._kit = number, kit
-        placed = kit.method.head_places_eyes
-        self._eyes = [Eye(is_left, kit.eye_landmarker, placed) for is_left in (True, False)]
+        optics = kit.optics
+        self.measurer = Measurer(kit.mesh, kit.method, optics.eye_distance_mm, optics.pixel_aspect)
         self.first_s = self.seen_s = time_s
         """When the face was first and last followed."""
         self._bridge: Doubles | None = None
         self._supervisor: Supervisor
-        self._scale, self._was_restless, self._was_cut = 1.0, False, False
+        self._was_restless, self._was_cut = False, False
         self._begin(head, time_s)
 
     def follow(self, image: Pixels, cuts: CutDetector, time_s: float, elapsed_s: float) -> bool:
@@ -65,7 +62,7 @@ class Track:
         head = self.head
         match, best_part = head.match, max(head.part_matches)
         head.look_ahead(image, elapsed_s)
-        head.find(elapsed_s, self.estimator.pose(elapsed_s))
+        trial = head.find(elapsed_s, self.estimator.pose(elapsed_s))
         if head.match < _SLIGHT_SHARE * match:
             was_steady = match > _STEADY_MATCH and head.sharpness > FADED
             broken = (
@@ -77,7 +74,7 @@ class Track:
                 return self._lose(time_s, was_steady)
         if head.match < _BAD_MATCH:
             return self._lose(time_s)
-        head.learn(elapsed_s)
+        head.learn(trial, elapsed_s)
         if self._supervisor.is_due(time_s) and not self._check(image, time_s):
             return self._lose(time_s)
         self.seen_s = time_s
@@ -114,70 +111,31 @@ class Track:
         self._begin(HeadModel(mesh, self._kit.method, old.camera, image, fit, rest), time_s)
         self._supervisor.suspect(time_s)
 
-    def resume(self, time_s: float, elapsed_s: float) -> None:
+    def resume(self, trial: Trial, time_s: float, elapsed_s: float) -> None:
         """Go on after a loss, from where `HeadModel.try_at` found the face again."""
         self.seen_s, self._bridge = time_s, None
         self._supervisor.suspect(time_s)
-        self.head.learn(elapsed_s)
+        self.head.learn(trial, elapsed_s)
         self.head.halt()
 
     def measure(self, image: Pixels, elapsed_s: float) -> Face:
         """Read the lids on the frame that the head was just followed onto, and report."""
-        head = self.head
-        around_left, around_right, on_brows, on_mouth = head.part_matches
-        left = self._eyes[0].measure(image, head, around_left, elapsed_s)
-        right = self._eyes[1].measure(image, head, around_right, elapsed_s)
-        brows, mouth = on_brows > COVERED_MATCH, on_mouth > COVERED_MATCH
-
-        state = head.state
+        state = self.head.state
         if self._bridge is not None:
             remaining = 1 - (self.seen_s - self._supervisor.begun_s) / _BRIDGE_S
             state = state + max(remaining, 0) * self._bridge
             self._bridge = self._bridge if remaining > 0 else None
-        pitch, yaw, roll, _, _, _, jaw, lip_raise, stretch, smile, up, down = state[:STATE].tolist()
-        x_px, y_px, size_px, x_mm, y_mm, z_mm = head.between_eyes(state)
-        scale = self._scale
-        return Face(
-            self.number,
-            min(max(head.match, 0.0), 1.0),
-            x_px,
-            y_px,
-            size_px,
-            math.degrees(pitch),
-            math.degrees(yaw),
-            math.degrees(math.remainder(roll, math.tau)),
-            x_mm * scale,
-            y_mm * scale,
-            z_mm * scale,
-            left.lid,
-            right.lid,
-            left.gap_mm and left.gap_mm * scale,
-            right.gap_mm and right.gap_mm * scale,
-            max(jaw, 0.0) if mouth else None,
-            max(lip_raise, 0.0) if mouth else None,
-            max(stretch, 0.0) if mouth else None,
-            smile if mouth else None,
-            max(up, 0.0) if brows else None,
-            max(down, 0.0) if brows else None,
-        )
+        return self.measurer.measure(self.number, image, state, elapsed_s)
 
     def view(self) -> TrackView:
         """The mesh and the models on the latest frame."""
-        head = self.head
-        left, right = (eye.view(head) for eye in self._eyes)
-        vertices = np.ascontiguousarray(head.points()[:2].T)
-        return TrackView(self.number, vertices, self._kit.mesh.triangles, head.view(), left, right)
+        return self.measurer.view(self.number)
 
     def _begin(self, head: HeadModel, time_s: float) -> None:
         self.head = head
         self.estimator = _estimator_for(self._kit.method.tracker, self._kit.mesh, head)
         self._supervisor, self.seen_s, self._bridge = Supervisor(head, time_s), time_s, None
-        mesh, given_mm = self._kit.mesh, self._kit.eye_distance_mm
-        for eye in self._eyes:
-            eye.place(mesh, head)
-        if given_mm:
-            left, right = head.surface.rest[:, mesh.eye_corners].mean(2).T
-            self._scale = given_mm / float(np.linalg.norm(left - right))
+        self.measurer.place(head)
 
     def _lose(self, time_s: float, was_steady: bool = False) -> bool:
         was_moving = self.head.speed_mm_per_s() > _STEADY_MM_PER_S
@@ -188,10 +146,8 @@ class Track:
 
     def _has_been_uncovered(self, image: Pixels, time_s: float) -> bool:
         """Whether an eye that has long counted as covered is plain to see, as after sunglasses."""
-        return self._supervisor.has_long_been_covered(time_s) and any(
-            match < COVERED_MATCH and eye.is_plain_to_see(image, self.head)
-            for eye, match in zip(self._eyes, self.head.part_matches, strict=False)
-        )
+        was_covered = self._supervisor.has_long_been_covered(time_s)
+        return was_covered and self.measurer.sees_unmatched_region(image)
 
     def _check(self, image: Pixels, time_s: float) -> bool:
         """Ask the landmark network. False if the face is gone."""

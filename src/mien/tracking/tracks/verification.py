@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mien.actions import priors_of_all
 from mien.arrays import Floats, Pixels
 from mien.mesh.camera import POSE, rotation_matrix, sideways_mm
 from mien.mesh.fitting import STATE, fit_landmarks
@@ -18,7 +19,7 @@ LEAST_PRESENCE = 0.0
 _CLOSE_MM = 3.7  # landmarks this near the vertices need no closer look
 # The network's own errors, which a model may differ by. They grow as the head turns away.
 _ANGLE_RAD, _SHIFT_MM, _DEPTH_SHARE = math.radians(7), 6.0, 0.1
-_ACTIONS = np.array([0.25, 0.7, 0.7, 0.6, 0.7, 0.7])
+_ACTION_ERRORS = np.array(priors_of_all("network_error"))
 _DOUBLED_AT_TURN_RAD = math.radians(40)
 
 
@@ -59,6 +60,6 @@ def examine(head: HeadModel, mesh: Wireframe, landmarker: FaceLandmarker, image:
         sideways_mm(fitted, state) / _SHIFT_MM,
         abs(state[5] / fitted[5] - 1) / _DEPTH_SHARE,
         # The network draws lips on a hand, too.
-        (actions / _ACTIONS).max() if min(head.part_matches) > COVERED_MATCH else 0,
+        (actions / _ACTION_ERRORS).max() if min(head.part_matches) > COVERED_MATCH else 0,
     )
     return Verdict(landmarks, excess < 1 + head.turn() / _DOUBLED_AT_TURN_RAD)

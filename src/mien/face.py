@@ -33,6 +33,16 @@ class Face(NamedTuple):
     brow_lower: Annotated[float | None, "0 at rest, about 1 in a full frown."]
     person: Annotated[str | None, "The name in the gallery."] = None
     expression: Annotated[str | None, "Which of that person's enrolled expressions."] = None
+    iris_left_x_px: Annotated[float | None, "Centre of the iris."] = None
+    iris_left_y_px: Annotated[float | None, "Centre of the iris."] = None
+    iris_right_x_px: Annotated[float | None, "Centre of the iris."] = None
+    iris_right_y_px: Annotated[float | None, "Centre of the iris."] = None
+    eye_pitch_deg: Annotated[float | None, "Where the eyes look within the head: down."] = None
+    eye_yaw_deg: Annotated[float | None, "The same, to the subject's right."] = None
+    gaze_pitch_deg: Annotated[float | None, "Where the eyes look in camera axes: down."] = None
+    gaze_yaw_deg: Annotated[float | None, "The same, to the picture's left."] = None
+    lip_gap_mm: Annotated[float | None, "Between the lips' inner edges, at the middle."] = None
+    subject: Annotated[int | None, "A number that stays with one person, over tracks."] = None
 
 
 class Frame(NamedTuple):

@@ -77,3 +77,9 @@ class Event(NamedTuple):
     kind: Annotated[Kind, "Kind of eyelid event."]
     left: EyeEvent | None
     right: EyeEvent | None
+    first_frame: Annotated[int | None, "The first frame of the event."] = None
+    peak_frame: Annotated[int | None, "The frame on which the lid is lowest."] = None
+    last_frame: Annotated[int | None, "The last frame of the event."] = None
+    quality: Annotated[float | None, "0 to 1: lower where the event may be wrong."] = None
+    subject: Annotated[int | None, "A number that stays with one person, over tracks."] = None
+    person: Annotated[str | None, "The name in the gallery."] = None

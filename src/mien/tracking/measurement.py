@@ -13,6 +13,7 @@ from mien.mesh.wireframe import Wireframe
 from mien.networks.landmarks import EyeLandmarker
 from mien.regions import Region
 from mien.settings import Method
+from mien.tracking.baseline import Baseline
 from mien.tracking.eyes.eye import Eye
 from mien.tracking.head.kernels import COVERED_MATCH
 from mien.tracking.head.model import HeadModel
@@ -28,9 +29,12 @@ class Measurer:
     def __init__(
         self, mesh: Wireframe, method: Method, eye_distance_mm: float | None, pixel_aspect: float
     ) -> None:
-        self._mesh, self._given_mm, self._scale = mesh, eye_distance_mm, 1.0
+        self._mesh, self._given_mm = mesh, eye_distance_mm
+        self.baseline = Baseline()
         landmarker, placed = EyeLandmarker(pixel_aspect), method.head_places_eyes
-        self._eyes = [Eye(is_left, landmarker, placed) for is_left in (True, False)]
+        self._eyes = [
+            Eye(not side, landmarker, placed, self.baseline.gaps[side]) for side in (0, 1)
+        ]
 
     def place(self, head: HeadModel) -> None:
         """Go on with a new head model."""
@@ -39,11 +43,11 @@ class Measurer:
             eye.place(self._mesh, head)
         if self._given_mm:
             left, right = head.surface.rest[:, self._mesh.eye_corners].mean(2).T
-            self._scale = self._given_mm / float(np.linalg.norm(left - right))
+            self.baseline.scale = self._given_mm / float(np.linalg.norm(left - right))
 
     def measure(self, track: int, image: Pixels, state: Doubles, elapsed_s: float) -> Face:
         """The face on the frame that the head was just followed onto, reported in `state`."""
-        head, scale = self._head, self._scale
+        head, scale = self._head, self.baseline.scale
         matches = dict(zip(_REGIONS, head.part_matches, strict=True))
         left = self._eyes[0].measure(image, head, matches[Region.LEFT_EYE], elapsed_s)
         right = self._eyes[1].measure(image, head, matches[Region.RIGHT_EYE], elapsed_s)

@@ -6,11 +6,12 @@ import os
 
 from mien.arrays import Pixels, require_image
 from mien.errors import InputError
-from mien.face import Face
+from mien.face import Face, Frame
 from mien.mesh.candide import read_candide
 from mien.mesh.wireframe import shipped_wireframe
 from mien.networks.landmarks import FaceLandmarker
 from mien.settings import MAX_FACES, Method, Optics, require_count
+from mien.tracking.baseline import Baseline
 from mien.tracking.head.model import head_layout
 from mien.tracking.tracks.manager import TrackManager
 from mien.tracking.tracks.track import Toolkit
@@ -45,6 +46,7 @@ class Tracker:
         self._manager = TrackManager(faces, kit, optics)
         self._time_s = -math.inf
         self._size: tuple[int, ...] = ()
+        self._baselines: dict[int, Baseline] = {}
         self._namer = None
         if gallery is not None:
             from mien.naming.namer import Namer  # recognition is loaded only when needed
@@ -63,8 +65,18 @@ class Tracker:
             return []
         self._manager.follow(image, time_s, elapsed_s)
         tracks = self._manager.tracks
+        for track in tracks:
+            self._baselines[track.number] = track.measurer.baseline
         faces = [track.measure(image, elapsed_s) for track in tracks]
         return self._namer.name(tracks, faces, image, time_s) if self._namer else faces
+
+    def revise(self, frame: Frame) -> Frame:
+        """A frame from earlier in the video, corrected by all that has been seen since.
+
+        This is the second pass over a file. It needs the faces alone, and no picture.
+        """
+        faces = tuple(self._baselines[face.track].revise(face) for face in frame.faces)
+        return frame._replace(faces=faces)
 
     def views(self) -> list[TrackView]:
         """The mesh, the lids and each model's textures and error, for the latest faces."""

@@ -49,9 +49,11 @@ _HIDDEN = EyeMeasures()
 class Eye:
     """Measures one lid on every frame, and asks the network when its model cannot be right."""
 
-    def __init__(self, is_left: bool, landmarker: EyeLandmarker, placed_by_head: bool) -> None:
+    def __init__(
+        self, is_left: bool, landmarker: EyeLandmarker, placed_by_head: bool, relaxed: RelaxedGap
+    ) -> None:
         self._is_left, self._landmarker, self._placed_by_head = is_left, landmarker, placed_by_head
-        self._relaxed = RelaxedGap()
+        self._relaxed = relaxed
         self._lid: LidModel | None = None
         self._sighting: Sighting | None = None
         self._state, self._model_gap_mm, self._closure = EyeState.UNCLEAR, 0.0, 0.0

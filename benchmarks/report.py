@@ -19,6 +19,7 @@ from mien.face import Frame
 from mien.jobs.demo import DURATION_S, script
 from mien.jobs.recording import Recording, suffixes_of
 from mien.output.files import ResultFiles
+from mien.output.report.strips import EyeCropper
 from mien.output.report.writer import Footage, Report
 from mien.synthesis import Pose, Studio
 
@@ -38,14 +39,14 @@ def write(folder: Path, with_report: bool) -> float:
     poses = np.array([script(index / FPS) for index in range(round(DURATION_S * FPS))])
     faces = [studio.truth(Pose(*pose)) for pose in random.normal(poses, NOISE).tolist()]
     grey = studio.render(script(0))[..., 1].copy()
+    cropper = EyeCropper(1.0)
     frames, started_s = MINUTES * 60 * FPS, time.process_time()
     with ResultFiles(folder / "long", [".html"] * with_report + suffixes_of([]), None) as files:
-        page = (
-            Report(files.open(".html"), "long", Thresholds(), 1, Footage()) if with_report else None
-        )
+        page = Report(files.open(".html"), "long", Thresholds(), Footage()) if with_report else None
         with Recording(files, report=page) as recording:
             for index in range(frames):
-                recording.add(Frame(index, index / FPS, (faces[index % len(faces)],)), grey)
+                frame = Frame(index, index / FPS, (faces[index % len(faces)],))
+                recording.add(frame, cropper.crop(frame, grey) if with_report else None)
                 if with_report and index + 1 in (frames // 10, frames):
                     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
                     print(

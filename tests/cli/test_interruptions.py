@@ -34,7 +34,7 @@ def test_a_signal(mien, tmp_path, stop, clips):
         [*COMMAND, *names, "-j", "2"], stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as run:
         # Until rows flow: stopped within an import, Python itself exits by the signal.
-        while sum(p.stat().st_size > 0 for p in tmp_path.rglob("result.csv.partial")) < clips:
+        while sum(p.stat().st_size > 0 for p in tmp_path.rglob("journal.*")) < clips:
             assert run.poll() is None
             time.sleep(0.02)
         # A terminal sends Ctrl-C to the workers too. They hold the pipe open until they end.

@@ -111,6 +111,9 @@ def test_memory_does_not_grow_with_the_clip(tmp_path, monkeypatch):
                 gc.collect()  # or the peak depends on when Python happens to
             return [face(*[blink(time_s % 2, 1)] * 2)]
 
+        def revise(self, frame):
+            return frame
+
     monkeypatch.setattr("mien.jobs.track.tracker_for", lambda *_: Blinker())
     whole = write_clip(tmp_path / "a.ts", cards()).read_bytes()
     peaks = []

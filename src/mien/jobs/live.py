@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,8 +11,7 @@ from mien.errors import DamagedClipError
 from mien.face import Frame
 from mien.jobs.options import TrackOptions
 from mien.jobs.outcome import Outcome
-from mien.jobs.recording import Recording
-from mien.jobs.reporting import open_report
+from mien.jobs.passes import TwoPasses
 from mien.jobs.track import result_suffixes, tracker_for
 from mien.media.clip import ClipSource
 from mien.media.newest import LiveFeed
@@ -46,7 +45,7 @@ class LiveSession:
         self._centre = Centre()
         self._stopping = False
         self._preview: Preview | None = None
-        self._recording: Recording | None = None
+        self._recording: TwoPasses | None = None
         self._files: ResultFiles | None = None
 
     def __enter__(self) -> Self:
@@ -60,9 +59,8 @@ class LiveSession:
             if options.folder:
                 stem = options.folder / time.strftime("live-%Y-%m-%d-%H%M%S")
                 files = stack.enter_context(ResultFiles(stem, result_suffixes(tracking), None))
-                report = stack.enter_context(open_report(files, clip, tracking))
-                recording = Recording(files, tracking.thresholds, tracking.formats, report=report)
-                self._files, self._recording = files, stack.enter_context(recording)
+                passes = TwoPasses(files, clip, tracking, self._tracker)
+                self._files, self._recording = files, stack.enter_context(passes)
             if options.preview_port is not None:
                 preview = Preview(options.preview_port, clip, self._centre.reset)
                 self._preview = stack.enter_context(preview)
@@ -106,7 +104,7 @@ class LiveSession:
         if self._preview:
             self._preview.show(Moment(picture, faces, face, pose), self._tracker.views)
         if self._recording:
-            self._recording.add(Frame(picture.index, picture.time_s, faces), picture.grey)
+            self._recording.add(Frame(picture.index, picture.time_s, faces), picture)
 
     def _finish(self, damage: str | None) -> Outcome:
         clip = self._feed.clip
@@ -114,9 +112,9 @@ class LiveSession:
         label = Path("live" if clip.is_live else clip.name)
         if not (self._recording and self._files):
             return Outcome(label, Path(), error=damage)
-        summary = self._recording.finish(source, asdict(self._options.tracking), damage is None)
+        summary, said = self._recording.finish(source, damage is None)
         self._files.commit()
-        notes = tuple(f"{source}: {note}" for note in self._recording.notes())
+        notes = tuple(f"{source}: {note}" for note in said)
         return Outcome(label, self._files.stem, True, error=damage, notes=notes, summary=summary)
 
 

@@ -1,16 +1,16 @@
 """Frames in; the table, the events, the summary and the exports out."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from mien.analysis.events import Event, Thresholds
 from mien.analysis.stream import Analysis
-from mien.arrays import Pixels
 from mien.face import Frame
 from mien.media.folders import is_video
 from mien.output import summary
@@ -27,6 +27,8 @@ from mien.output.tables.reader import read_frames
 
 if TYPE_CHECKING:
     from mien.output.report.writer import Report
+
+Replay = Callable[[], Iterator[Frame]]
 
 SLOWED_NOTE = (
     "every blink is implausibly slow: if this is slow motion, give the rate it was filmed at "
@@ -84,8 +86,8 @@ class Recording:
     def __exit__(self, *_: object) -> None:
         self._streams.close()
 
-    def add(self, frame: Frame, grey: Pixels | None = None) -> list[Event]:
-        """Returns the events that have become certain. A report needs the picture too."""
+    def add(self, frame: Frame, eyes: Mapping[int, bytes] | None = None) -> None:
+        """`eyes` are for the report, from an `EyeCropper`."""
         if not self._frames:
             self._first_s = frame.time_s
         self._frames += 1
@@ -93,12 +95,22 @@ class Recording:
         if self._table:
             self._table.write(table.encode_frame(frame))
         found = self._keep(self._analysis.add(frame))
-        if self._report and grey is not None:
-            self._report.add(frame, grey, found)
-        return found
+        if self._report:
+            self._report.add(frame, eyes or {}, found)
 
-    def finish(self, source: Path | str, settings: dict[str, Any], complete: bool) -> Summary:
-        """`source` is the input's path, or a live source's name."""
+    def finish(
+        self,
+        source: Path | str,
+        settings: dict[str, Any],
+        complete: bool,
+        frames: Replay | None = None,
+    ) -> Summary:
+        """`source` is the input's path, or a live source's name.
+
+        `frames` gives the exports every frame again. By default they come from the table, which
+        holds only a face's columns.
+        """
+        frames = frames or partial(read_frames, self._table_path)
         last_events = self._keep(self._analysis.finish())
         self._streams.close()
         span_s = self._last_s - self._first_s
@@ -115,14 +127,10 @@ class Recording:
         )
         self._files.write(summary.SUFFIX, [summary.encode_summary(figures)])
         for name in set(self._formats):
-            self._export(name, figures, source)
+            self._export(name, figures, source, frames)
         if self._report:
             self._report.finish(last_events, figures, self.notes())
         return figures
-
-    def frames(self) -> Iterator[Frame]:
-        """Every frame again, from the table, once finished."""
-        return read_frames(self._table_path)
 
     def notes(self) -> list[str]:
         """What the user should be told about the finished recording."""
@@ -140,13 +148,13 @@ class Recording:
                 self._kept_events += found
         return found
 
-    def _export(self, name: Format, figures: Summary, source: Path | str) -> None:
+    def _export(self, name: Format, figures: Summary, source: Path | str, frames: Replay) -> None:
         files, suffixes = self._files, SUFFIXES[name]
         match name:
             case Format.PARQUET:
-                write_parquet(self.frames(), files.staged(suffixes[0]))
+                write_parquet(frames(), files.staged(suffixes[0]))
             case Format.OPENFACE:
-                files.write(suffixes[0], encode_openface(self.frames(), self._kept_events))
+                files.write(suffixes[0], encode_openface(frames(), self._kept_events))
             case Format.BIDS:
                 files.write(suffixes[0], [bids.encode_events(self._kept_events)])
                 files.write(suffixes[1], [bids.encode_sidecar()])

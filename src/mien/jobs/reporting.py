@@ -33,7 +33,7 @@ def open_report(files: ResultFiles, clip: Clip, options: TrackOptions) -> Iterat
     )
     name = clip.name if clip.is_live else source.name
     with files.open(report.SUFFIX) as file:
-        yield Report(file, name, options.thresholds, clip.pixel_aspect, footage)
+        yield Report(file, name, options.thresholds, footage)
 
 
 def _links(source: Path, folder: Path) -> list[str]:

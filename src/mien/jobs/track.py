@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,8 +13,8 @@ from mien.errors import DamagedClipError, InputError
 from mien.face import Frame
 from mien.jobs.options import TrackOptions
 from mien.jobs.outcome import Outcome
-from mien.jobs.recording import Recording, suffixes_of
-from mien.jobs.reporting import open_report
+from mien.jobs.passes import TwoPasses
+from mien.jobs.recording import suffixes_of
 from mien.media.clip import Clip, ClipSource, Reading
 from mien.media.sources import cause_of
 from mien.media.writer import VideoWriter
@@ -86,28 +86,25 @@ def track_to_files(
     files = ResultFiles(stem, result_suffixes(options), origin)
     if skip_finished and files.is_finished(job):
         return Outcome(source, stem, skipped=True)
-    with (
-        Clip(source, options.reading, threads) as clip,
-        files,
-        open_report(files, clip, options) as page,
-        Recording(files, options.thresholds, options.formats, report=page) as recording,
-    ):
-        damage = _record(clip, options, files, recording, progress)
-        summary = recording.finish(source, asdict(options), complete=damage is None)
+    with Clip(source, options.reading, threads) as clip, files:
+        tracker = tracker_for(options, clip.pixel_aspect)
+        with TwoPasses(files, clip, options, tracker) as passes:
+            damage = _first_pass(clip, options, files, tracker, passes, progress)
+            summary, said = passes.finish(source, complete=damage is None)
         files.commit(None if damage else job)
-    notes = tuple(f"{source}: {note}" for note in recording.notes())
+    notes = tuple(f"{source}: {note}" for note in said)
     return Outcome(source, stem, written=True, error=damage, notes=notes, summary=summary)
 
 
-def _record(
+def _first_pass(
     clip: Clip,
     options: TrackOptions,
     files: ResultFiles,
-    recording: Recording,
+    tracker: "Tracker",
+    passes: TwoPasses,
     progress: Progress | None,
 ) -> str | None:
     """Returns what was wrong with the clip, if anything."""
-    tracker = tracker_for(options, clip.pixel_aspect)
     reading = options.reading
     end_s = min(filter(None, (reading.end_s, clip.duration_s)), default=None)
     with ExitStack() as stack:
@@ -117,7 +114,7 @@ def _record(
         try:
             for picture in clip:
                 faces = tuple(tracker.update(picture.grey, picture.time_s))
-                recording.add(Frame(picture.index, picture.time_s, faces), picture.grey)
+                passes.add(Frame(picture.index, picture.time_s, faces), picture)
                 elapsed_s = picture.time_s - reading.start_s
                 if video:
                     views = tracker.views()

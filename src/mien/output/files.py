@@ -75,13 +75,13 @@ class ResultFiles:
             records.mkdir(parents=True, exist_ok=True)
             for abandoned in records.glob(f"{self._key}.*.partial"):
                 shutil.rmtree(abandoned, ignore_errors=True)
-            self._staging = Path(tempfile.mkdtemp(".partial", f"{self._key}.", records))
+            self.staging = Path(tempfile.mkdtemp(".partial", f"{self._key}.", records))
         except OSError as error:
             raise self._failure(error) from None
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        shutil.rmtree(self._staging, ignore_errors=True)
+        shutil.rmtree(self.staging, ignore_errors=True)
         if isinstance(error, OSError):
             raise self._failure(error) from None
 
@@ -91,7 +91,7 @@ class ResultFiles:
 
     def staged(self, suffix: str) -> Path:
         """Where to write it."""
-        return self._staging / f"result{suffix}.partial"
+        return self.staging / f"result{suffix}.partial"
 
     def open(self, suffix: str) -> TextIO:
         # A file's name need not be valid Unicode, and tables hold such names.
@@ -147,7 +147,7 @@ class ResultFiles:
             return _Record()
 
     def _save(self, record: _Record) -> None:
-        draft = self._staging / "record"
+        draft = self.staging / "record"
         draft.write_text(json.dumps(asdict(record)))
         _sync(draft).replace(self._record_path)
 

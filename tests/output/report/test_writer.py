@@ -10,6 +10,7 @@ from mien.face import Frame
 from mien.jobs.recording import Recording, suffixes_of
 from mien.media.writer import VideoWriter
 from mien.output.files import ResultFiles
+from mien.output.report.strips import EyeCropper
 from mien.output.report.writer import Footage, Report
 from mien.synthesis import Pose, blink
 
@@ -19,10 +20,12 @@ NAME = '<img src=x onerror="throw 1"></script>Zoë 李 & co'
 def write_report(folder, frames, footage=None, name="clip.mp4"):
     """From (time, faces, grey picture), as a perfect tracker would give them."""
     with ResultFiles(folder / "clip", [".html", *suffixes_of([])], None) as files:
-        report = Report(files.open(".html"), name, Thresholds(), 1.0, footage or Footage())
+        report = Report(files.open(".html"), name, Thresholds(), footage or Footage())
+        cropper = EyeCropper(1.0)
         with Recording(files, report=report) as recording:
             for index, (time_s, faces, grey) in enumerate(frames):
-                recording.add(Frame(index, time_s, tuple(faces)), grey)
+                frame = Frame(index, time_s, tuple(faces))
+                recording.add(frame, cropper.crop(frame, grey))
             summary = recording.finish(name, {}, complete=True)
         files.commit()
     return folder / "clip.html", summary

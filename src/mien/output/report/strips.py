@@ -1,4 +1,4 @@
-"""Remembers recent pictures of a face's eyes, until the events among them are known."""
+"""Takes pictures of each face's eyes, and keeps them until the events among them are known."""
 
 import base64
 import math
@@ -10,7 +10,7 @@ import numpy as np
 
 from mien.analysis.events import Event
 from mien.arrays import Pixels
-from mien.face import Face
+from mien.face import Face, Frame
 from mien.networks.network import Square
 
 _WIDTH_PX, _HEIGHT_PX = 144, 56
@@ -18,7 +18,7 @@ _WIDTH_IN_EYE_SPANS = 1.35
 _STRIP_LENGTH = 8
 _JPEG_QUALITY = 80
 _MARGIN_S = 0.05  # so that a strip starts and ends with the eyes at rest
-# Moving lids are pictured often and resting ones seldom, which makes this many pictures (8 MB)
+# Moving lids are pictured often and resting ones seldom, which makes this many pictures (2 MB)
 # last for at least the ten seconds that an event can take to become certain.
 _MOVING_STEP_S, _RESTING_STEP_S, _MOVEMENT = 1 / 80, 0.1, 0.04
 _CAPACITY = 1000
@@ -28,28 +28,50 @@ class _Snapshot(NamedTuple):
     time_s: float
     closure: float
     """Of both lids together."""
-    image: Pixels
+    jpeg: bytes
+
+
+class EyeCropper:
+    """Cuts the eyes out of the frames that a strip may need."""
+
+    def __init__(self, pixel_aspect: float) -> None:
+        self._pixel_aspect = pixel_aspect
+        self._latest: dict[int, _Snapshot] = {}
+
+    def crop(self, frame: Frame, grey: Pixels) -> dict[int, bytes]:
+        """A JPEG by track, for the faces that are due one."""
+        before, self._latest, taken = self._latest, {}, {}
+        for face in frame.faces:
+            snapshot = before.get(face.track)
+            if snapshot is None or _is_outdated(snapshot, frame.time_s, face):
+                taken[face.track] = self._jpeg(face, grey)
+                snapshot = _Snapshot(frame.time_s, _closure(face), taken[face.track])
+            self._latest[face.track] = snapshot
+        return taken
+
+    def _jpeg(self, face: Face, grey: Pixels) -> bytes:
+        side = _WIDTH_IN_EYE_SPANS * face.size_px
+        square = Square(face.x_px, face.y_px, side, math.radians(face.roll_deg))
+        affine = square.to_picture(_WIDTH_PX, self._pixel_aspect)
+        affine[:, 2] += affine[:, 1] * (_WIDTH_PX - _HEIGHT_PX) / 2
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        image = cv2.warpAffine(grey, affine, (_WIDTH_PX, _HEIGHT_PX), flags=flags)
+        return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
 
 
 class EyeAlbum:
     """The latest pictures of one face's eyes."""
 
-    def __init__(self, pixel_aspect: float) -> None:
-        self._pixel_aspect = pixel_aspect
+    def __init__(self) -> None:
         self._snapshots: deque[_Snapshot] = deque(maxlen=_CAPACITY)
 
-    def add(self, time_s: float, face: Face, grey: Pixels) -> None:
-        closure = (face.lid_left or 0) + (face.lid_right or 0)
-        if self._snapshots:
-            last = self._snapshots[-1]
-            moved = abs(closure - last.closure) > _MOVEMENT
-            if time_s - last.time_s < (_MOVING_STEP_S if moved else _RESTING_STEP_S):
-                return
-        self._snapshots.append(_Snapshot(time_s, closure, self._crop(face, grey)))
+    def add(self, time_s: float, face: Face, jpeg: bytes) -> None:
+        self._snapshots.append(_Snapshot(time_s, _closure(face), jpeg))
 
     def strip(self, event: Event) -> list[dict[str, object]]:
         """JPEG pictures spread over an event, with its deepest closure among them."""
-        snapshots = list(self._snapshots)
+        if not (snapshots := list(self._snapshots)):
+            return []
         times_s = np.array([snapshot.time_s for snapshot in snapshots])
         end_s = event.onset_s + event.duration_s
         wanted_s = np.linspace(event.onset_s - _MARGIN_S, end_s + _MARGIN_S, _STRIP_LENGTH)
@@ -59,15 +81,15 @@ class EyeAlbum:
             chosen[np.abs(wanted_s - times_s[deepest]).argmin()] = deepest
         return [_encode(snapshots[number]) for number in np.unique(chosen)]
 
-    def _crop(self, face: Face, grey: Pixels) -> Pixels:
-        side = _WIDTH_IN_EYE_SPANS * face.size_px
-        square = Square(face.x_px, face.y_px, side, math.radians(face.roll_deg))
-        affine = square.to_picture(_WIDTH_PX, self._pixel_aspect)
-        affine[:, 2] += affine[:, 1] * (_WIDTH_PX - _HEIGHT_PX) / 2
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return np.asarray(cv2.warpAffine(grey, affine, (_WIDTH_PX, _HEIGHT_PX), flags=flags))
+
+def _closure(face: Face) -> float:
+    return (face.lid_left or 0) + (face.lid_right or 0)
+
+
+def _is_outdated(snapshot: _Snapshot, time_s: float, face: Face) -> bool:
+    moved = abs(_closure(face) - snapshot.closure) > _MOVEMENT
+    return time_s - snapshot.time_s >= (_MOVING_STEP_S if moved else _RESTING_STEP_S)
 
 
 def _encode(snapshot: _Snapshot) -> dict[str, object]:
-    _, jpeg = cv2.imencode(".jpg", snapshot.image, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
-    return {"time_s": snapshot.time_s, "jpeg": base64.b64encode(jpeg.tobytes()).decode()}
+    return {"time_s": snapshot.time_s, "jpeg": base64.b64encode(snapshot.jpeg).decode()}

@@ -1,8 +1,8 @@
-"""Writes `<stem>.html` while the clip is tracked: data as it comes, then the page around it."""
+"""Writes `<stem>.html` frame by frame: data as it comes, then the page around it."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TextIO
 
@@ -11,7 +11,6 @@ from jinja2.utils import htmlsafe_json_dumps
 from mien.actions import ACTION_NAMES
 from mien.analysis.detector import MAX_STEP_S
 from mien.analysis.events import EYES, Event, Thresholds
-from mien.arrays import Pixels
 from mien.face import Frame
 from mien.output.pages import template
 from mien.output.report import curves
@@ -52,18 +51,16 @@ class _Visit:
 class Report:
     """`add` every frame, then `finish`. Memory does not grow with the clip."""
 
-    def __init__(
-        self, file: TextIO, name: str, thresholds: Thresholds, pixel_aspect: float, footage: Footage
-    ) -> None:
+    def __init__(self, file: TextIO, name: str, thresholds: Thresholds, footage: Footage) -> None:
         self._file, self._name, self._thresholds = file, name, thresholds
-        self._pixel_aspect, self._footage = pixel_aspect, footage
+        self._footage = footage
         self._visits: dict[int, _Visit] = {}
         self._stays: dict[int, list[tuple[float, float]]] = defaultdict(list)
         self._first_s, self._last_s = math.inf, -math.inf
         file.writelines(template("head.html").generate(name=name))
 
-    def add(self, frame: Frame, grey: Pixels, events: Iterable[Event]) -> None:
-        """`events` are those that `Analysis.add` gave for this frame."""
+    def add(self, frame: Frame, eyes: Mapping[int, bytes], events: Iterable[Event]) -> None:
+        """`eyes` are from an `EyeCropper`. `events` are what `Analysis.add` gave for the frame."""
         self._write_events(events)
         unbroken = frame.time_s - self._last_s <= MAX_STEP_S
         staying = {face.track for face in frame.faces if unbroken}
@@ -72,9 +69,10 @@ class Report:
         self._first_s, self._last_s = min(self._first_s, frame.time_s), frame.time_s
         for face in frame.faces:
             if face.track not in self._visits:
-                self._visits[face.track] = _Visit(EyeAlbum(self._pixel_aspect), frame.time_s)
+                self._visits[face.track] = _Visit(EyeAlbum(), frame.time_s)
             visit = self._visits[face.track]
-            visit.album.add(frame.time_s, face, grey)
+            if face.track in eyes:
+                visit.album.add(frame.time_s, face, eyes[face.track])
             visit.rows.append(curves.row(frame.time_s, face))
             if len(visit.rows) == _BLOCK_ROWS:
                 self._write("curves", face.track, curves.encode_block(visit.rows))

@@ -11,7 +11,12 @@ Or straight from a file:
 ...     print(frame.time_s, frame.faces)
 """
 
+import os
+
 import lazy_loader
+
+# Or a camera can take 20 s to open on Windows. OpenCV must find this set when it loads.
+os.environ.setdefault("OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS", "0")
 
 # Imported on first use, so that `mien --help` loads neither Numba nor the decoders.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

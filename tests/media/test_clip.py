@@ -179,7 +179,7 @@ def test_a_camera_is_timed_by_the_clock(monkeypatch):
         def read(self):
             return True, np.dstack([next(self.images)] * 3)
 
-        isOpened = release = get = lambda *_: 30
+        isOpened = release = get = set = lambda *_: 30
 
     monkeypatch.setattr(cv2, "VideoCapture", Camera)
     with Clip(0) as clip:

@@ -48,6 +48,16 @@ def test_truncation(tmp_path, name, codec, share, threads):
     assert times_s[-1] == pytest.approx(3 * share, abs=0.3)
 
 
+@pytest.mark.parametrize("live", ["0", "1"])
+@pytest.mark.parametrize("share", [0.5, 0.98])
+def test_a_cut_webm_with_or_without_a_stated_length(tmp_path, live, share):
+    path = write_clip(tmp_path / "a.webm", NOISE[:30], codec="libvpx", muxing={"live": live})
+    with Clip(path) as clip:
+        assert len(list(clip)) == 30
+    path.write_bytes(path.read_bytes()[: round(share * path.stat().st_size)])
+    assert len(read_damaged(path)[0]) < 30
+
+
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
 def test_reading_goes_on_after_a_hole(tmp_path, name):
     def short_groups(stream):

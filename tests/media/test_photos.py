@@ -1,13 +1,13 @@
 import gc
+from pathlib import Path
 
-import av
 import numpy as np
 import pytest
-from footage import card, looks_like, write_clip
+from footage import card, cards, looks_like
 from PIL import Image, ImageCms, ImageOps
 
 from mien.errors import InputError
-from mien.media.clip import read_photo
+from mien.media.clip import Clip, Reading, read_photo
 
 ORIENTATION_TAG = 0x0112
 
@@ -46,15 +46,49 @@ def test_sixteen_bits(tmp_path, name):
     assert np.abs(read_photo(tmp_path / name) - card(3).astype(int)).max() <= 1
 
 
-def test_a_tiled_photo_is_not_taken_for_one_of_its_tiles(tmp_path):
-    def other_tile(file):
-        stream = file.add_stream("mpeg4", width=96, height=64)
-        frame = av.VideoFrame.from_ndarray(card(0), "gray")
-        return lambda: file.mux([*stream.encode(frame), *stream.encode(None)])
+@pytest.mark.parametrize("name", ["tiled.heic", "with_thumbnail.heic"])
+def test_heic_as_phones_save_it(name):
+    assert looks_like(read_photo(Path(__file__).with_name(name)), card(3, 192, 128))
 
-    how = {"container": "mp4", "muxing": {"brand": "heic"}, "before": other_tile}
-    with pytest.raises(InputError, match="HEIC"):
-        read_photo(write_clip(tmp_path / "a.heic", [card(1)], **how))
+
+def save_frames(path, **how):
+    first, *rest = map(Image.fromarray, cards(5))
+    first.save(path, save_all=True, append_images=rest, **how)
+    return path
+
+
+def assert_five_frames(clip):
+    with clip:
+        pictures = list(clip)
+    assert [picture.time_s for picture in pictures] == [0, 0.05, 0.1, 0.15, 0.2]
+    assert all(looks_like(picture.grey, card(picture.index)) for picture in pictures)
+
+
+@pytest.mark.parametrize("suffix", ["gif", "png", "webp", "avif"])
+def test_an_animation_is_a_clip_and_no_photo(tmp_path, suffix):
+    path = save_frames(tmp_path / f"a.{suffix}", duration=50)
+    assert_five_frames(Clip(path))
+    with pytest.raises(InputError, match="several frames"):
+        read_photo(path)
+
+
+@pytest.mark.parametrize("suffix", ["tif", "pgm"])
+def test_pages_are_a_clip_once_their_rate_is_given(tmp_path, suffix):
+    if suffix == "tif":
+        path = save_frames(tmp_path / "a.tif")
+    else:
+        path = tmp_path / "a.pgm"
+        path.write_bytes(b"".join(b"P5\n96 64\n255\n" + image.tobytes() for image in cards(5)))
+    with pytest.raises(InputError, match="--fps"):
+        Clip(path)
+    assert_five_frames(Clip(path, Reading(fps=20)))
+
+
+def test_numbered_stacks_are_not_taken_for_frames(tmp_path):
+    for number in range(2):
+        save_frames(tmp_path / f"{number}.tif")
+    with pytest.raises(InputError, match="several frames"):
+        Clip(tmp_path, Reading(fps=20))
 
 
 def test_a_wrong_extension(tmp_path):
@@ -62,7 +96,7 @@ def test_a_wrong_extension(tmp_path):
     assert looks_like(read_photo(tmp_path / "a.jpg"), card(3))
 
 
-@pytest.mark.parametrize("name", ["a.jpg", "a.png"])
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "a.webp", "a.avif"])
 def test_half_a_photo_is_refused(tmp_path, name):
     noise = np.random.default_rng(0).integers(0, 256, (200, 200), np.uint8)
     Image.fromarray(noise).save(path := tmp_path / name)

@@ -1,10 +1,11 @@
 """`mien live`"""
 
+import re
 import signal
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, BadParameter, Exit, Option
 
 from mien.cli import console
 from mien.cli import options as shared
@@ -45,6 +46,12 @@ def live(
     formats: shared.Formats = None,
     faces: shared.Faces = 1,
     gallery: shared.NamingGallery = None,
+    size: Annotated[
+        str | None, Option(metavar="WxH", help="Ask the camera for this size. [default: 1280x720]")
+    ] = None,
+    fps: Annotated[
+        float | None, Option(metavar="RATE", help="Ask the camera for this rate. [default: 60]")
+    ] = None,
     mirrored: shared.Mirrored = False,
     fov: shared.Fov = None,
     eye_distance_mm: shared.EyeDistance = None,
@@ -57,13 +64,15 @@ def live(
     from mien.output.senders.sender import Receivers
     from mien.settings import Method, Optics
 
+    if (size or fps) and not source.isdecimal():
+        raise BadParameter("--size and --fps choose a camera's mode, and this is no camera")
     with console.as_usage_error():
         tracking = TrackOptions(
             faces=faces,
             gallery=gallery,
             optics=Optics(fov_deg=fov, eye_distance_mm=eye_distance_mm),
             method=Method(mesh=mesh),
-            reading=Reading(mirrored=mirrored),
+            reading=Reading(fps, mirrored=mirrored, size=_parse_size(size)),
             formats=tuple(formats or ()),
             report=report,
         )
@@ -85,3 +94,11 @@ def live(
     console.report_outcome(outcome)
     if outcome.error:
         raise Exit(1)
+
+
+def _parse_size(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (sides := re.fullmatch(r"(\d+)[xX](\d+)", text)):
+        raise BadParameter(f"the size must be like 1280x720, not {text!r}")
+    return int(sides[1]), int(sides[2])

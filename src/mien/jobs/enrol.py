@@ -1,11 +1,12 @@
 """Enrols the people in a folder: `<person>/` or `<person>/<expression>/`, of photos or clips."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from mien.errors import DamagedClipError, InputError
-from mien.media.clip import Clip, read_photo
+from mien.media.clip import Clip, Reading, SeveralFramesError, read_photo
 from mien.media.folders import is_photo, is_video, visible_entries
 from mien.media.sources import cause_of
 from mien.recognition.enrolment.finder import NoFaceError
@@ -93,8 +94,9 @@ def _labelled(person: Path, enrolment: Enrolment) -> list[tuple[str, Path]]:
 def _read(path: Path, gallery: Gallery, cropped: bool, enrolment: Enrolment) -> list[Portrait]:
     try:
         if is_photo(path):
-            return [gallery.portrait(read_photo(path), cropped)]
-        if is_video(path):
+            with suppress(SeveralFramesError):
+                return [gallery.portrait(read_photo(path), cropped)]
+        if is_photo(path) or is_video(path):
             return _read_clip(path, gallery, cropped, enrolment)
         if path.is_dir():
             enrolment.skipped.append(f"{path}: folders go no deeper than <person>/<expression>/")
@@ -112,7 +114,7 @@ def _read_clip(path: Path, gallery: Gallery, cropped: bool, enrolment: Enrolment
     portraits: list[Portrait] = []
     refusal = NoFaceError("no face")
     try:
-        with Clip(path) as clip:
+        with Clip(path, Reading(fps=1) if is_photo(path) else None) as clip:  # pages have no rate
             step_s, next_s = max(_FIRST_STEP_S, (clip.duration_s or 0) / _MOST_FRAMES), 0.0
             for picture in clip:
                 if picture.time_s < next_s:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from mien.errors import DamagedClipError
-from mien.face import Frame
 from mien.jobs.options import TrackOptions
 from mien.jobs.outcome import Outcome
 from mien.jobs.passes import TwoPasses
@@ -55,6 +54,8 @@ class LiveSession:
             _warm_up(tracking)
             self._feed = stack.enter_context(LiveFeed(self._source, tracking.reading, self._notify))
             clip = self._feed.clip
+            if isinstance(self._source, int):
+                self._notify(f"{clip.name}: {clip.size[0]}x{clip.size[1]} at {clip.fps:g} frames/s")
             self._tracker = tracker_for(tracking, clip.pixel_aspect)
             if options.folder:
                 stem = options.folder / time.strftime("live-%Y-%m-%d-%H%M%S")
@@ -97,14 +98,15 @@ class LiveSession:
         return self._finish(damage)
 
     def _process(self, picture: Picture) -> None:
-        faces = tuple(self._tracker.update(picture.grey, picture.time_s))
+        if self._recording:
+            faces = self._recording.measure(picture).faces
+        else:
+            faces = tuple(self._tracker.update(picture.grey, picture.time_s))
         face = min(faces, key=lambda face: face.track, default=None)
         pose = self._centre.relative(face) if face else None
         self._sender.send(picture.time_s, face, pose)
         if self._preview:
             self._preview.show(Moment(picture, faces, face, pose), self._tracker.views)
-        if self._recording:
-            self._recording.add(Frame(picture.index, picture.time_s, faces), picture)
 
     def _finish(self, damage: str | None) -> Outcome:
         clip = self._feed.clip

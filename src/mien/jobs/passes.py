@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from mien.analysis.freezes import FreezeDetector
 from mien.face import Frame
 from mien.jobs.journal import Journal
 from mien.jobs.options import TrackOptions
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class TwoPasses:
-    """`add` each frame that `tracker` gives, `finish`, then commit the files."""
+    """`measure` each picture, `finish`, then commit the files."""
 
     def __init__(
         self, files: ResultFiles, clip: Clip, options: TrackOptions, tracker: "Tracker"
@@ -29,6 +30,7 @@ class TwoPasses:
         require_exporters(options.formats)
         self._files, self._clip, self._options, self._tracker = files, clip, options, tracker
         self._cropper = EyeCropper(clip.pixel_aspect) if options.report else None
+        self._freezes = FreezeDetector()
         self._journal = Journal(files.staging)
 
     def __enter__(self) -> Self:
@@ -37,8 +39,12 @@ class TwoPasses:
     def __exit__(self, *_: object) -> None:
         self._journal.discard()
 
-    def add(self, frame: Frame, picture: Picture) -> None:
+    def measure(self, picture: Picture) -> Frame:
+        """The first pass. Returns the frame as far as it is known now."""
+        faces = self._tracker.update(picture.grey, picture.time_s)
+        frame = Frame(picture.index, picture.time_s, tuple(faces))
         self._journal.add(frame, self._cropper.crop(frame, picture.grey) if self._cropper else {})
+        return self._freezes.update(frame, picture.grey)
 
     def finish(self, source: Path | str, complete: bool) -> tuple[Summary, list[str]]:
         """The second pass. Returns the summary, and what the user should be told."""
@@ -47,10 +53,15 @@ class TwoPasses:
             open_report(files, self._clip, options) as page,
             Recording(files, options.thresholds, options.formats, report=page) as recording,
         ):
-            for frame, eyes in self._journal.replay(self._tracker.revise):
+            if frozen_s := self._freezes.longest_total_s:
+                recording.note(f"the picture was frozen for {frozen_s:.1f} s, which is not counted")
+            for frame, eyes in self._journal.replay(self._revise):
                 recording.add(frame, eyes)
             summary = recording.finish(source, asdict(options), complete, self._frames)
         return summary, recording.notes()
 
     def _frames(self) -> Iterator[Frame]:
-        return (frame for frame, _ in self._journal.replay(self._tracker.revise))
+        return (frame for frame, _ in self._journal.replay(self._revise))
+
+    def _revise(self, frame: Frame) -> Frame:
+        return self._freezes.revise(self._tracker.revise(frame))

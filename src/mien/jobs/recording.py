@@ -77,6 +77,7 @@ class Recording:
         if self._table:
             self._table.write(table.HEADER)
         self._event_table.write(events.HEADER)
+        self._notes: list[str] = []
         self._kept_events: list[Event] = []
         self._frames, self._first_s, self._last_s = 0, 0.0, 0.0
 
@@ -132,8 +133,15 @@ class Recording:
             self._report.finish(last_events, figures, self.notes())
         return figures
 
+    def note(self, text: str) -> None:
+        """Something for the user that the frames do not show."""
+        self._notes.append(text)
+
     def notes(self) -> list[str]:
         """What the user should be told about the finished recording."""
+        return self._notes + self._findings()
+
+    def _findings(self) -> list[str]:
         tracks = self._analysis.summaries()
         if not tracks:
             return ["no face was found"]

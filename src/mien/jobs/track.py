@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mien.analysis.freezes import FreezeDetector
 from mien.errors import DamagedClipError, InputError
 from mien.face import Frame
 from mien.jobs.options import TrackOptions
@@ -47,10 +48,10 @@ def track(
         faces, None if gallery is None else Path(gallery), optics or Optics(), method or Method()
     )
     with Clip(source, reading) as clip:
-        tracker = tracker_for(options, clip.pixel_aspect)
+        tracker, freezes = tracker_for(options, clip.pixel_aspect), FreezeDetector()
         for picture in clip:
             found = tracker.update(picture.grey, picture.time_s)
-            yield Frame(picture.index, picture.time_s, tuple(found))
+            yield freezes.update(Frame(picture.index, picture.time_s, tuple(found)), picture.grey)
 
 
 def tracker_for(options: TrackOptions, pixel_aspect: float = 1.0) -> "Tracker":
@@ -113,8 +114,7 @@ def _first_pass(
             video = stack.enter_context(VideoWriter(files.staged(overlay.SUFFIX), clip.fps))
         try:
             for picture in clip:
-                faces = tuple(tracker.update(picture.grey, picture.time_s))
-                passes.add(Frame(picture.index, picture.time_s, faces), picture)
+                faces = passes.measure(picture).faces
                 elapsed_s = picture.time_s - reading.start_s
                 if video:
                     views = tracker.views()

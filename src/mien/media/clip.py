@@ -15,14 +15,16 @@ import av
 from mien.arrays import Pixels
 from mien.errors import DamagedClipError, InputError
 from mien.media import sources
+from mien.media.camera import open_camera
+from mien.media.decoded import Damage, Decoded, Source
 from mien.media.picture import Layout, Picture
 from mien.media.prefetch import prefetched
-from mien.media.sources import Damage, Decoded
-from mien.settings import require_within
+from mien.settings import MAX_SIDE_PX, require_count, require_within
 
 ClipSource = str | os.PathLike[str] | int
+_Items = Iterator[Decoded | Damage]
 _URL = re.compile(r"([a-z][a-z0-9+.-]+://)(?:[^/]*@)?([^?#]*)", re.IGNORECASE)
-LIVE_FPS = 30.0  # only spaces the odd frame of a live source that comes without a timestamp
+USUAL_FPS = 30.0  # where none is stated: only spaces the odd frame that has no timestamp
 RESTART_S = 0.25  # a stamp this far back begins a new recording, as in joined MPEG files
 MIN_STEP_S = 1e-5  # ten times the tables' resolution
 
@@ -32,19 +34,27 @@ class Reading:
     """How to read a clip."""
 
     fps: float | None = None
-    """The rate at which it was filmed, in place of its own timing."""
+    """The rate at which it was filmed, in place of its own timing. A camera is asked for it."""
     start_s: float = 0.0
     end_s: float | None = None
     """Frames and times still count from the clip's first frame. The end is left out."""
     mirrored: bool = False
     """The clip is a mirror image. It is flipped back, so that left and right are the subject's."""
+    size: tuple[int, int] | None = None
+    """The width and height to ask a camera for."""
 
     def __post_init__(self) -> None:
+        for side in self.size or ():
+            require_count("a side of the camera's picture", side, 1, MAX_SIDE_PX)
         require_within("the frame rate", self.fps, 0.001, 100_000)
         require_within("the start in seconds", self.start_s, 0, 1e9)
         require_within("the end in seconds", self.end_s, 0, 1e9)
         if self.end_s is not None and self.end_s <= self.start_s:
             raise InputError("the end must come after the start")
+
+
+class SeveralFramesError(InputError):
+    """A file that was taken for a photo is a clip."""
 
 
 class Clip:
@@ -67,13 +77,10 @@ class Clip:
         try:
             opened = self._resources.enter_context(self._open(source, threads))
             first, items = _peek(opened.frames)
+            fps, items = self._rate(opened, first, items)
         except (OSError, av.FFmpegError, InputError) as error:
             self.close()
             raise InputError(f"{self.name}: {sources.cause_of(error)}") from None
-        fps = self._reading.fps or opened.fps or (LIVE_FPS if first.stamp_s is not None else None)
-        if fps is None:
-            self.close()
-            raise InputError(f"{self.name}: it carries no timing: give its rate with --fps")
         self.fps: float = fps
         """Nominal: the frames' own times may differ."""
         self.duration_s = opened.duration_s and opened.duration_s * (opened.fps or fps) / fps
@@ -81,6 +88,8 @@ class Clip:
         self._layout = Layout.of(first.frame, self._reading.mirrored)
         self.pixel_aspect = opened.pixel_aspect ** (-1 if self._layout.transpose else 1)
         """An upright pixel's width over its height."""
+        self.size = (first.frame.width, first.frame.height)
+        """As stored."""
         pictures = self._read(items)
         if threads != 1 and not self.is_live:
             pictures = prefetched(pictures, first.frame.width * first.frame.height)
@@ -98,9 +107,10 @@ class Clip:
     def close(self) -> None:
         self._resources.close()
 
-    def _open(self, source: ClipSource, threads: int) -> AbstractContextManager[sources.Source]:
+    def _open(self, source: ClipSource, threads: int) -> AbstractContextManager[Source]:
         if isinstance(source, int):
-            return sources.open_camera(source)
+            fps, self._reading = self._reading.fps, replace(self._reading, fps=None)
+            return open_camera(source, self._reading.size, fps)
         if self.is_live:
             return sources.open_container(str(source), threads)
         if Path(source).is_dir():
@@ -109,7 +119,18 @@ class Clip:
             return sources.open_frames(Path(source), fps)
         return sources.open_container(Path(source), threads)
 
-    def _read(self, items: Iterator[Decoded | Damage]) -> Generator[Picture, None, None]:
+    def _rate(self, opened: Source, first: Decoded, items: _Items) -> tuple[float, _Items]:
+        """The nominal rate, and the items again from their start."""
+        if fps := self._reading.fps or opened.fps:
+            return fps, items
+        if first.stamp_s is not None:
+            return USUAL_FPS, items
+        start = list(islice(items, 2))
+        if sum(isinstance(item, Decoded) for item in start) > 1:
+            raise InputError("it has several frames but no timing: give its rate with --fps")
+        return USUAL_FPS, chain(start, items)
+
+    def _read(self, items: _Items) -> Generator[Picture, None, None]:
         reading, clock = self._reading, _Clock(1 / self.fps)
         end_s = reading.end_s or math.inf
         index, time_s, damage = 0, 0.0, None
@@ -149,7 +170,7 @@ class _Clock:
         return self._time_s
 
 
-def _peek(items: Iterator[Decoded | Damage]) -> tuple[Decoded, Iterator[Decoded | Damage]]:
+def _peek(items: _Items) -> tuple[Decoded, _Items]:
     """The first frame, and the items again from their start."""
     damage: list[Damage] = []
     for item in items:
@@ -162,5 +183,7 @@ def _peek(items: Iterator[Decoded | Damage]) -> tuple[Decoded, Iterator[Decoded 
 def read_photo(path: str | os.PathLike[str]) -> Pixels:
     """A photo as an upright grey (rows, columns) array. Raises `InputError`."""
     with Clip(Path(path), Reading(fps=1), threads=1) as clip:
-        first, *_ = islice(clip, 2)  # asking for a second frame brings any damage to light
+        first, *more = islice(clip, 2)  # asking for a second frame brings any damage to light
+        if more:
+            raise SeveralFramesError(f"{clip.name}: it holds several frames, so it is no photo")
         return first.grey.copy()

@@ -6,11 +6,12 @@ from pathlib import Path
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".asf", ".avi", ".dv", ".flv", ".h264", ".h265", ".hevc", ".m2ts", ".m4v", ".mjpeg"}
     | {".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm"}
-    | {".wmv", ".y4m"}
+    | {".wmv", ".y4m", ".3g2", ".264", ".265", ".divx", ".f4v", ".m2t", ".m2v", ".mjpg", ".mod"}
+    | {".qt", ".rm", ".rmvb", ".tod", ".vro"}
 )
 PHOTO_SUFFIXES = frozenset(
     {".bmp", ".gif", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
-    | {".avif", ".heic", ".heif"}
+    | {".apng", ".avif", ".heic", ".heif", ".hif"}
 )
 _NUMBERED = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
 

@@ -1,55 +1,43 @@
-"""The decoders behind a clip: a file or stream, a folder of numbered frames, a camera."""
+"""The decoders behind a clip: a file or stream, and a folder of numbered frames."""
 
 import os
+import re
 import stat
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 import av
-import cv2
 import numpy as np
 from av.container import InputContainer
 
 from mien.errors import InputError
+from mien.media.decoded import MAX_PIXELS, Damage, Decoded, Source, require_size
 from mien.media.folders import numbered_frames
-from mien.settings import MAX_SIDE_PX
+from mien.media.matroska import is_cut_off
 
-MAX_PIXELS = 2**27  # 134 megapixels: above 8K video and a phone's 108-megapixel photos
 MAX_THREADS = 8  # each holds frames in memory, and more would only wait for the tracker
 STALL_S = 5.0  # a stream that sends nothing for this long has dropped
 PROBE_S = 0.5  # by itself FFmpeg studies a stream for 5 s before it gives the first picture
 END_SLACK_S = 0.25  # a whole file may overstate its length by this, and by a frame
-TILED_BRANDS = {"avif", "heic", "heix", "mif1"}  # FFmpeg gives each tile as a stream of its own
+# How TIFF, WebP, and HEIC or AVIF begin. Of these FFmpeg gives one page, one tile or nothing.
+PILLOW_SIGNATURE = re.compile(
+    rb"II[*+]\0|MM\0[*+]|RIFF....WEBP|....ftyp(avi[fs]|hei[cxms]|mif1)", re.DOTALL
+)
 TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg would draw a text file as a video
-
-
-class Decoded(NamedTuple):
-    frame: av.VideoFrame
-    stamp_s: float | None
-
-
-class Damage(NamedTuple):
-    """Stands in the stream of frames where data was bad or missing."""
-
-    cause: str
-
-
-@dataclass(frozen=True)
-class Source:
-    frames: Generator[Decoded | Damage, None, None]
-    fps: float | None
-    """The nominal rate, if the source states one."""
-    duration_s: float | None = None
-    pixel_aspect: float = 1.0
 
 
 @contextmanager
 def open_container(source: Path | str, threads: int) -> Iterator[Source]:
     """A file, or a stream's URL."""
+    if isinstance(source, Path) and _is_for_pillow(source):
+        from mien.media.stills import open_stills
+
+        with open_stills(source) as stills:
+            yield stills
+        return
     with _open(source) as container:
         streams = [
             stream
@@ -59,11 +47,8 @@ def open_container(source: Path | str, threads: int) -> Iterator[Source]:
         moving = [s for s in streams if not s.disposition & av.stream.Disposition.attached_pic]
         if not moving:
             raise InputError("it holds no video that can be decoded")
-        if len(moving) > 1 and container.metadata.get("major_brand") in TILED_BRANDS:
-            raise InputError("HEIC and AVIF photos in tiles cannot be read: save it as JPEG")
         stream = max(moving, key=lambda s: s.width * s.height)
-        if max(stream.width, stream.height) > MAX_SIDE_PX:
-            raise InputError(f"its pictures are over the limit of {MAX_SIDE_PX:,} pixels a side")
+        require_size(stream.width, stream.height)
         stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
         if container.format.name in ("image2", "jpeg_pipe") and stream.name == "mjpeg":
             stream.codec_context.options["err_detect"] = "explode"  # or half a JPEG would pass
@@ -72,8 +57,12 @@ def open_container(source: Path | str, threads: int) -> Iterator[Source]:
         stream.thread_type = "AUTO" if isinstance(source, Path) else "SLICE"
         stamped = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
         rate = stream.guessed_rate if stamped else stream.codec_context.framerate
+        if container.format.name.endswith("_pipe"):  # joined pictures: FFmpeg invents 25 a second
+            stamped, rate = False, None
         duration_s = container.duration / av.time_base if stamped and container.duration else None
         decoded = _decode(container, stream, stamped, duration_s)
+        if isinstance(source, Path) and "matroska" in container.format.name and source.is_file():
+            decoded = _checked_for_a_cut(decoded, source)
         if isinstance(source, str) and not stamped and not rate:  # a network camera's Motion JPEG
             decoded = _timed_on_arrival(decoded)
         with closing(decoded) as frames:
@@ -81,10 +70,18 @@ def open_container(source: Path | str, threads: int) -> Iterator[Source]:
             yield Source(frames, float(rate) if rate else None, duration_s, aspect)
 
 
+def _is_for_pillow(path: Path) -> bool:
+    if not path.is_file():  # a pipe cannot be read twice
+        return False
+    with path.open("rb") as file:
+        return bool(PILLOW_SIGNATURE.match(file.read(12)))
+
+
 def _open(source: Path | str) -> InputContainer:
     if isinstance(source, str):
-        probing = {"analyzeduration": str(round(PROBE_S * av.time_base))}
-        return av.open(source, metadata_errors="replace", timeout=STALL_S, options=probing)
+        options = {"analyzeduration": str(round(PROBE_S * av.time_base))}
+        options["rtsp_flags"] = "prefer_tcp"  # firewalls drop UDP, and lost packets smear pictures
+        return av.open(source, metadata_errors="replace", timeout=STALL_S, options=options)
     status = source.stat()
     if stat.S_ISREG(status.st_mode) and not status.st_size:
         raise InputError("the file is empty")
@@ -125,6 +122,14 @@ def _decode(
         yield Damage(f"it ends before its stated {duration_s:.2f} s")
 
 
+def _checked_for_a_cut(
+    items: Iterator[Decoded | Damage], path: Path
+) -> Generator[Decoded | Damage, None, None]:
+    yield from items
+    if is_cut_off(path):
+        yield Damage("the file is cut off")
+
+
 def _timed_on_arrival(items: Iterator[Decoded | Damage]) -> Generator[Decoded | Damage, None, None]:
     for item in items:
         yield item if isinstance(item, Damage) else Decoded(item.frame, time.perf_counter())
@@ -156,30 +161,13 @@ def open_frames(folder: Path, fps: float | None) -> Iterator[Source]:
         for tick, path in zip(ticks.tolist(), numbered.values(), strict=True):
             try:
                 with open_container(path, threads=1) as photo:
-                    for item in photo.frames:
+                    items = list(islice(photo.frames, 2))
+                    if [type(item) for item in items] == [Decoded, Decoded]:
+                        raise InputError("it holds several frames: name such files one by one")
+                    for item in items:
                         yield item if isinstance(item, Damage) else Decoded(item.frame, tick / fps)
             except (OSError, av.FFmpegError, InputError) as error:
                 yield Damage(f"{path.name}: {cause_of(error)}")
 
     with closing(frames()) as opened:
         yield Source(opened, fps, float(ticks[-1] + 1) / fps)
-
-
-@contextmanager
-def open_camera(number: int) -> Iterator[Source]:
-    """OpenCV, unlike FFmpeg, numbers cameras in the same way on every system."""
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    camera = cv2.VideoCapture(number)
-
-    def frames() -> Generator[Decoded | Damage, None, None]:
-        while (shot := camera.read())[0]:
-            frame = av.VideoFrame.from_ndarray(np.asarray(shot[1], np.uint8), "bgr24")
-            yield Decoded(frame, time.perf_counter())
-        yield Damage("the camera stopped")
-
-    try:
-        if not camera.isOpened():
-            raise InputError("there is no such camera, or it is in use")
-        yield Source(frames(), camera.get(cv2.CAP_PROP_FPS) or None)
-    finally:
-        camera.release()

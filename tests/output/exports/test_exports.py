@@ -37,7 +37,7 @@ def results(tmp_path_factory):
     ):
         for frame in FRAMES:
             recording.add(frame)
-        recording.finish(folder.parent / "a #1.mp4", {}, complete=True)
+        recording.finish(folder.parent / "a #1 é.mp4", {}, complete=True)
         files.commit()
     return folder
 
@@ -88,7 +88,7 @@ def test_elan(results):
     left, right = (sorted(saved.get_annotation_data_for_tier(tier)) for tier in tiers[:2])
     assert [kind for *_, kind in left + right] == ["blink", "wink_left", "blink"]
     assert left[0][:2] == pytest.approx((1000, 1350), abs=35)
-    assert saved.media_descriptors[0]["RELATIVE_MEDIA_URL"] == "../a%20%231.mp4"
+    assert saved.media_descriptors[0]["RELATIVE_MEDIA_URL"] == "../a #1 é.mp4"
 
 
 def test_a_missing_extra_is_named(monkeypatch):

@@ -4,7 +4,6 @@ import mimetypes
 import re
 from collections.abc import Iterable
 from datetime import datetime
-from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mien.analysis.events import EYES, Event
@@ -30,7 +29,8 @@ def encode_elan(
     )
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
     if media:
-        url = quote(media if media.startswith("../") else f"./{media}", errors="replace")
+        # ELAN takes these as plain paths, and would not decode `%20`.
+        url = _NOT_IN_XML.sub(" ", media if media.startswith("../") else f"./{media}")
         kind = mimetypes.guess_type(media)[0] or "video/*"
         link = {"MEDIA_URL": f"file:{url}", "RELATIVE_MEDIA_URL": url, "MIME_TYPE": kind}
         SubElement(header, "MEDIA_DESCRIPTOR", link)

@@ -4,8 +4,9 @@ import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
@@ -34,6 +35,8 @@ _SCHEMA = (
 )
 _IN_ORDER = "FROM pictures JOIN people ON id = person ORDER BY person, expression, sha256"
 _LANDMARK_TYPE = "<f4"
+# SQLite reports a quota that is used up as a failed write or flush.
+_FAILED_WRITES = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_FSYNC)
 
 
 class Listed(NamedTuple):
@@ -52,7 +55,7 @@ def open_store(path: Path, write: bool = False, create: bool = False) -> Iterato
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(0o600)
         path.stat()  # SQLite does not say why it cannot open a file
-        address = f"{path.absolute().as_uri()}?mode=rw"
+        address = sqlite_uri(path.absolute())
         with closing(sqlite3.connect(address, _WAIT_S, isolation_level=None, uri=True)) as database:
             for setting in ("foreign_keys = ON", "secure_delete = ON", "trusted_schema = OFF"):
                 database.execute(f"PRAGMA {setting}")
@@ -67,7 +70,15 @@ def open_store(path: Path, write: bool = False, create: bool = False) -> Iterato
     except OSError as error:
         raise InputError(f"{path}: {(error.strerror or str(error)).lower()}") from None
     except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", None) in _FAILED_WRITES:
+            raise InputError(f"{path}: not changed, as the disk is full or failing") from None
         raise InputError(f"{path}: cannot be used as a gallery: {error}") from None
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite refuses a URI with a host, so a Windows share's server goes into the path."""
+    host, place = urlsplit(path.as_uri())[1:3]
+    return f"file://{f'//{host}' if host else ''}{place}?mode=rw"
 
 
 def _check_format(database: sqlite3.Connection, create: bool) -> None:

@@ -19,8 +19,9 @@ from mien.face import Frame
 from mien.jobs.demo import DURATION_S, script
 from mien.jobs.recording import Recording, suffixes_of
 from mien.output.files import ResultFiles
+from mien.output.report import Footage
 from mien.output.report.strips import EyeCropper
-from mien.output.report.writer import Footage, Report
+from mien.output.report.writer import Report
 from mien.synthesis import Pose, Studio
 
 MINUTES, FPS = 20, 240

@@ -7,8 +7,8 @@ from .errors import InputError as InputError
 from .errors import MienError as MienError
 from .face import Face as Face
 from .face import Frame as Frame
-from .jobs.batch import track_batch as track_batch
 from .jobs.options import TrackOptions as TrackOptions
+from .jobs.study.batch import track_batch as track_batch
 from .jobs.track import track as track
 from .media.clip import Reading as Reading
 from .output.tables.dataframes import to_dataframe as to_dataframe

@@ -163,7 +163,7 @@ def test_blinks_takes_every_csv_of_a_study(mien, blinking_clip):
     assert len(tables) == 4
     assert mien("blinks", *tables, RESULTS / "talk.csv", "-o", "again")[0] == 0
     assert [path.name for path in Path("again").glob("*.csv")] == ["talk.blinks.csv"]
-    assert mien("blinks", RESULTS / "summary.csv")[0] == 1
+    assert mien("blinks", RESULTS / "talk.blinks.csv")[0] == 1
 
 
 def test_curves_without_a_pose_are_exported_for_openface(mien):

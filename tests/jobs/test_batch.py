@@ -12,9 +12,9 @@ from distributed import LocalCluster
 from footage import card, cards, face, rows, write_clip
 
 import mien
-from mien.jobs.batch import Batch
 from mien.jobs.recompute import recompute
-from mien.jobs.workers import Workers, dask_executor
+from mien.jobs.study.batch import Batch
+from mien.jobs.study.workers import Workers, dask_executor
 from mien.synthesis import blink
 
 
@@ -91,7 +91,7 @@ def test_dask_finishes_though_a_worker_is_killed(study, tmp_path):
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster,
         cluster.get_client() as client,
-        dask_executor(cluster.scheduler_address) as executor,
+        dask_executor(cluster.scheduler_address, print) as executor,
         ThreadPoolExecutor(1) as thread,
     ):
         process_ids = client.run(os.getpid)
@@ -104,14 +104,32 @@ def test_dask_finishes_though_a_worker_is_killed(study, tmp_path):
     assert [row["frames"] for row in rows(out / "summary.csv")] == ["600", "4", "6", "5"]
 
 
+def test_dask_without_workers_says_so_and_its_death_leaves_a_table(study, tmp_path):
+    said = []
+    with (
+        LocalCluster(n_workers=0, dashboard_address=None) as cluster,
+        dask_executor(cluster.scheduler_address, said.append) as executor,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        batch = thread.submit(mien.track_batch, [study], tmp_path / "out", executor=executor)
+        while not cluster.scheduler.tasks:
+            assert not batch.done()
+            time.sleep(0.01)
+        cluster.close()
+        assert all("scheduler" in outcome.error for outcome in batch.result())
+        again = mien.track_batch([study], tmp_path / "out", executor=executor)
+    assert "no workers" in said[0] and all(outcome.error for outcome in again)
+    assert [bool(row["error"]) for row in rows(tmp_path / "out/summary.csv")] == [True] * 4
+
+
 def test_memory_does_not_grow_with_the_clip(tmp_path, monkeypatch):
     class Blinker:
         def update(self, image, time_s):
-            if round(time_s * 30) % 700 == 0:
-                gc.collect()  # or the peak depends on when Python happens to
             return [face(*[blink(time_s % 2, 1)] * 2)]
 
         def revise(self, frame):
+            if frame.index % 700 == 0:
+                gc.collect()  # or the peak depends on when Python happens to
             return frame
 
     monkeypatch.setattr("mien.jobs.track.tracker_for", lambda *_: Blinker())

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from mien.errors import OutputError
-from mien.output.files import Origin, ResultFiles
+from mien.output.files import ResultFiles
+from mien.output.records import Origin
 
 SUFFIXES = (".csv", ".json")
 CLIP = Origin("here", "pictures")
@@ -21,14 +22,14 @@ def contents(folder):
     return [path.read_text() for path in sorted(folder.glob("a.*"))]
 
 
-@pytest.mark.parametrize("again", [CLIP, Origin("moved", "pictures"), Origin("here", "trimmed")])
+@pytest.mark.parametrize("again", [CLIP, Origin("moved", "pictures")])
 def test_the_same_input_replaces_its_results(tmp_path, again):
     write(tmp_path, "old")
     write(tmp_path, "new", again)
     assert contents(tmp_path) == ["new", "new"]
 
 
-@pytest.mark.parametrize("other", [Origin("elsewhere", "other pictures"), None])
+@pytest.mark.parametrize("other", [Origin("here", "other pictures"), None])
 def test_another_input_does_not(tmp_path, other):
     write(tmp_path, "old")
     with pytest.raises(OutputError, match="another input"):
@@ -69,6 +70,16 @@ def test_a_stop_between_two_files_is_not_finished_and_can_be_redone(tmp_path, mo
     assert not files.is_finished("job")
     assert write(tmp_path, "newer").is_finished("job")
     assert not list(tmp_path.rglob("*.partial"))
+
+
+def test_a_second_run_neither_enters_nor_removes_the_work_of_the_first(tmp_path):
+    with ResultFiles(tmp_path / "a", [".csv"], CLIP) as files:
+        files.write(".csv", ["first"])
+        with pytest.raises(OutputError, match="another run"):
+            write(tmp_path, "second")
+        assert files.staging.stat().st_mode == files.staging.parent.stat().st_mode
+        files.commit()
+    assert contents(tmp_path) == ["first"]
 
 
 def test_a_folder_that_cannot_be_made(tmp_path):

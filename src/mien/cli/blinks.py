@@ -15,7 +15,12 @@ _USUAL = Thresholds()
 
 def blinks(
     tables: Annotated[
-        list[Path], Argument(metavar="TABLE...", readable=False, help="Tables from `mien track`.")
+        list[Path],
+        Argument(
+            metavar="TABLE...",
+            readable=False,
+            help="Tables from `mien track`, or its results folder.",
+        ),
     ],
     output: shared.Output = shared.RESULTS / "recomputed",
     formats: shared.Formats = None,
@@ -39,18 +44,23 @@ def blinks(
     ] = _USUAL.glance_s,
 ) -> None:
     """Find the events and the summary again in saved tables, with other thresholds."""
-    from mien.jobs.planning import find_tables, name_results
-    from mien.jobs.recompute import recompute
+    from mien.jobs.recompute import origin_of_table, recompute
     from mien.jobs.recording import suffixes_of
+    from mien.jobs.study.names import name_results
+    from mien.jobs.study.search import find_tables
 
     with console.as_usage_error():
         thresholds = Thresholds(closed, touching, min_amplitude, wink_other, long_s, glance_s)
-    tables = find_tables(tables)
-    stems = name_results(tables, output, suffixes_of(formats or (), with_table=False))
+    for folder in filter(Path.is_dir, tables):
+        console.complete_recordings(folder)
+    tables, suffixes = find_tables(tables), suffixes_of(formats or (), with_table=False)
+    namings = name_results(tables, output, suffixes, origin_of_table, ending=".csv")
     failed = False
-    for table, stem in zip(tables, stems, strict=True):
+    for table, (stem, notes) in zip(tables, namings, strict=True):
         try:
             console.report_outcome(recompute(table, stem, thresholds, formats or ()))
+            for note in notes:
+                console.say(note)
         except MienError as error:
             console.complain(str(error))
             failed = True

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -67,6 +68,14 @@ def progress_bar(title: str) -> Iterator[Callable[[float, float | None], None]]:
     with progress.Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def complete_recordings(folder: Path) -> None:
+    """Call for a results folder before other work in it."""
+    from mien.jobs import live_recording
+
+    for outcome in live_recording.complete_recordings(folder):
+        report_outcome(outcome)
 
 
 def report_outcome(outcome: "Outcome") -> None:

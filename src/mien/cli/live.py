@@ -83,6 +83,8 @@ def live(
     preview = preview or port > 0 or (receivers == Receivers() and not output)
     options = LiveOptions(tracking, receivers, port if preview else None, output)
 
+    if output:
+        console.complete_recordings(output)
     console.announce_compiling()
     with LiveSession(
         int(source) if source.isdecimal() else source, options, console.say

@@ -13,7 +13,7 @@ from mien.settings import DEFAULT_SOLVER, PoseTracker
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from mien.jobs.batch import Batch
+    from mien.jobs.study.batch import Batch
 
 
 def track(
@@ -50,8 +50,8 @@ def track(
     redo: Annotated[bool, Option("--redo", help="Track a batch's finished clips again.")] = False,
 ) -> None:
     """Measure the faces in clips: a table, blink events and a summary for each."""
-    from mien.jobs.batch import Batch
     from mien.jobs.options import TrackOptions
+    from mien.jobs.study.batch import Batch
     from mien.media.clip import Reading
     from mien.settings import Method, Optics
 
@@ -66,6 +66,7 @@ def track(
             video=video,
             report=report,
         )
+    console.complete_recordings(output)
     if not run_batch(Batch.plan(inputs, output, options), jobs, scheduler, redo):
         raise Exit(1)
 
@@ -75,6 +76,8 @@ def run_batch(
 ) -> bool:
     """Runs it with progress and messages. Returns whether every clip was read whole."""
     total, done, skipped, failed = len(batch.clips), 0, 0, 0
+    for note in batch.left_out:
+        console.say(note)
     with (
         _executor(total, jobs, scheduler) as executor,
         console.progress_bar(f"Tracking {total} clips" if total > 1 else "Tracking") as show,
@@ -101,10 +104,10 @@ def run_batch(
 def _executor(
     clips: int, jobs: int | None, scheduler: str | None
 ) -> AbstractContextManager["Executor | None"]:
-    from mien.jobs.workers import Workers, core_count, dask_executor
+    from mien.jobs.study.workers import Workers, core_count, dask_executor
 
     if scheduler:
-        return dask_executor(scheduler)
+        return dask_executor(scheduler, console.say)
     if (count := min(clips, jobs or core_count())) > 1:
         return Workers(count, console.announce_compiling)
     return nullcontext()

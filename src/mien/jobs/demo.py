@@ -12,7 +12,8 @@ from mien.jobs.options import TrackOptions
 from mien.jobs.outcome import Outcome
 from mien.jobs.track import Progress, track_to_files
 from mien.media.writer import VideoWriter
-from mien.output.files import Origin, ResultFiles
+from mien.output.files import ResultFiles
+from mien.output.records import Origin
 from mien.output.tables import frames as table
 from mien.output.tables.reader import read_frames
 from mien.synthesis import Pose, Studio, blink

@@ -1,21 +1,20 @@
 """Tracks a source as it happens: to games and avatars, to a preview, and to files."""
 
-import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from mien.errors import DamagedClipError
+from mien.jobs.live_recording import LiveRecording
 from mien.jobs.options import TrackOptions
 from mien.jobs.outcome import Outcome
-from mien.jobs.passes import TwoPasses
-from mien.jobs.track import result_suffixes, tracker_for
+from mien.jobs.track import tracker_for
 from mien.media.clip import ClipSource
 from mien.media.newest import LiveFeed
 from mien.media.picture import Picture
-from mien.output.files import ResultFiles
+from mien.media.sources import cause_of
 from mien.output.preview import Moment, Preview
 from mien.output.senders.centre import Centre
 from mien.output.senders.sender import Receivers, Sender
@@ -44,8 +43,7 @@ class LiveSession:
         self._centre = Centre()
         self._stopping = False
         self._preview: Preview | None = None
-        self._recording: TwoPasses | None = None
-        self._files: ResultFiles | None = None
+        self._recording: LiveRecording | None = None
 
     def __enter__(self) -> Self:
         options, tracking = self._options, self._options.tracking
@@ -58,10 +56,8 @@ class LiveSession:
                 self._notify(f"{clip.name}: {clip.size[0]}x{clip.size[1]} at {clip.fps:g} frames/s")
             self._tracker = tracker_for(tracking, clip.pixel_aspect)
             if options.folder:
-                stem = options.folder / time.strftime("live-%Y-%m-%d-%H%M%S")
-                files = stack.enter_context(ResultFiles(stem, result_suffixes(tracking), None))
-                passes = TwoPasses(files, clip, tracking, self._tracker)
-                self._files, self._recording = files, stack.enter_context(passes)
+                recording = LiveRecording(options.folder, clip, tracking, self._tracker)
+                self._recording = stack.enter_context(recording)
             if options.preview_port is not None:
                 preview = Preview(options.preview_port, clip, self._centre.reset)
                 self._preview = stack.enter_context(preview)
@@ -78,7 +74,23 @@ class LiveSession:
 
     def run(self) -> Outcome:
         """Until a clip ends or `stop` is called."""
-        damage, time_s = None, 0.0
+        try:
+            damage = self._follow()
+            if self._recording:
+                return self._recording.finish(damage)
+        except Exception as error:
+            if not self._recording:
+                raise
+            outcome = self._recording.rescue()
+            if not isinstance(error, OSError):
+                raise
+            stopped = f"{outcome.stem}: the recording stopped: {cause_of(error)}"
+            return replace(outcome, error=outcome.error or stopped)
+        return Outcome(Path(self._feed.clip.name), Path(), error=damage)
+
+    def _follow(self) -> str | None:
+        """Returns what was wrong with a clip, if anything."""
+        time_s = 0.0
         self._feed.start()
         try:
             while not self._stopping:
@@ -90,12 +102,10 @@ class LiveSession:
         except EOFError:
             pass
         except DamagedClipError as error:
-            damage = str(error)
-        except Exception as error:
-            self._finish(repr(error))  # a live recording cannot be made again
-            raise
-        self._sender.send(time_s, None, None)  # or an avatar could be left with its eyes shut
-        return self._finish(damage)
+            return str(error)
+        finally:
+            self._sender.send(time_s, None, None)  # or an avatar could be left with its eyes shut
+        return None
 
     def _process(self, picture: Picture) -> None:
         if self._recording:
@@ -107,17 +117,6 @@ class LiveSession:
         self._sender.send(picture.time_s, face, pose)
         if self._preview:
             self._preview.show(Moment(picture, faces, face, pose), self._tracker.views)
-
-    def _finish(self, damage: str | None) -> Outcome:
-        clip = self._feed.clip
-        source: Path | str = clip.name if clip.is_live else Path(clip.name)
-        label = Path("live" if clip.is_live else clip.name)
-        if not (self._recording and self._files):
-            return Outcome(label, Path(), error=damage)
-        summary, said = self._recording.finish(source, damage is None)
-        self._files.commit()
-        notes = tuple(f"{source}: {note}" for note in said)
-        return Outcome(label, self._files.stem, True, error=damage, notes=notes, summary=summary)
 
 
 def _warm_up(options: TrackOptions) -> None:

@@ -10,7 +10,7 @@ from mien.face import Frame
 from mien.jobs.journal import Journal
 from mien.jobs.options import TrackOptions
 from mien.jobs.recording import Recording, require_exporters
-from mien.jobs.reporting import open_report
+from mien.jobs.reporting import footage_of, open_report
 from mien.media.clip import Clip
 from mien.media.picture import Picture
 from mien.output.files import ResultFiles
@@ -49,8 +49,9 @@ class TwoPasses:
     def finish(self, source: Path | str, complete: bool) -> tuple[Summary, list[str]]:
         """The second pass. Returns the summary, and what the user should be told."""
         files, options = self._files, self._options
+        footage = footage_of(files, self._clip, options) if options.report else None
         with (
-            open_report(files, self._clip, options) as page,
+            open_report(files, self._clip.title, options.thresholds, footage) as page,
             Recording(files, options.thresholds, options.formats, report=page) as recording,
         ):
             if frozen_s := self._freezes.longest_total_s:

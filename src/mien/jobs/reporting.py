@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from mien.analysis.events import Thresholds
 from mien.jobs.options import TrackOptions
 from mien.media.clip import Clip
 from mien.media.folders import is_video
@@ -18,22 +19,26 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def open_report(files: ResultFiles, clip: Clip, options: TrackOptions) -> Iterator["Report | None"]:
-    """The report to give to a `Recording`, if the options ask for one."""
-    if not options.report:
+def open_report(
+    files: ResultFiles, name: str, thresholds: Thresholds, footage: report.Footage | None
+) -> Iterator["Report | None"]:
+    """The report to give to a `Recording`. Without `footage` none is wanted."""
+    if footage is None:
         yield None
         return
-    from mien.output.report.writer import Footage, Report  # a tenth of a second to import
+    from mien.output.report.writer import Report  # a tenth of a second to import
 
+    with files.open(report.SUFFIX) as file:
+        yield Report(file, name, thresholds, footage)
+
+
+def footage_of(files: ResultFiles, clip: Clip, options: TrackOptions) -> report.Footage:
     source = Path(clip.name).absolute()
-    footage = Footage(
+    return report.Footage(
         overlay=_url(files.path(overlay.SUFFIX).name) if options.video else None,
         originals=[] if clip.is_live or not is_video(source) else _links(source, files.stem.parent),
         retimed_s=options.reading.fps and clip.duration_s,
     )
-    name = clip.name if clip.is_live else source.name
-    with files.open(report.SUFFIX) as file:
-        yield Report(file, name, options.thresholds, footage)
 
 
 def _links(source: Path, folder: Path) -> list[str]:

@@ -20,7 +20,8 @@ from mien.media.clip import Clip, ClipSource, Reading
 from mien.media.sources import cause_of
 from mien.media.writer import VideoWriter
 from mien.output import overlay, report
-from mien.output.files import Origin, ResultFiles
+from mien.output.files import ResultFiles
+from mien.output.records import Origin
 from mien.settings import Method, Optics
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ def track_to_files(
         with TwoPasses(files, clip, options, tracker) as passes:
             damage = _first_pass(clip, options, files, tracker, passes, progress)
             summary, said = passes.finish(source, complete=damage is None)
-        files.commit(None if damage else job)
+        said += files.commit(None if damage else job)
     notes = tuple(f"{source}: {note}" for note in said)
     return Outcome(source, stem, written=True, error=damage, notes=notes, summary=summary)
 
@@ -128,8 +129,13 @@ def _first_pass(
 
 
 def _job_digest(source: Path, origin: Origin, options: TrackOptions) -> str:
-    """Changes with anything that could change the results."""
+    """Changes with anything that could change a result. Which files are asked for does not."""
     files = [Path(path) for path in (source, options.gallery, options.method.mesh) if path]
     changed = [path.stat().st_mtime_ns for path in files]
-    job = (version("mien"), origin.content, changed, options)
+    job = (
+        version("mien"),
+        origin.content,
+        changed,
+        replace(options, formats=(), video=False, report=False),
+    )
     return hashlib.sha256(ascii(job).encode()).hexdigest()

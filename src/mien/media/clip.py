@@ -74,6 +74,8 @@ class Clip:
         self.is_live = bool(url) or isinstance(source, int)
         # A URL's password and query stay out of messages and results.
         self.name = url[1] + url[2] if url else f"camera {source}" if self.is_live else str(source)
+        self.title = self.name if self.is_live else Path(self.name).absolute().name
+        """The name without its folders."""
         try:
             opened = self._resources.enter_context(self._open(source, threads))
             first, items = _peek(opened.frames)

@@ -1,167 +1,148 @@
-"""Puts results in place whole, and never over a file that is not that same result.
+"""Puts results in place whole, and never over a file that is not that same result."""
 
-Beside the results, `.mien/` holds work in progress and a record for each stem: which input the
-results came from, and the digest of each file as it was written.
-"""
-
-import hashlib
-import json
 import os
 import shutil
-import tempfile
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Self, TextIO
 
+from filelock import FileLock, Timeout
+
 from mien.errors import OutputError
-from mien.media.folders import visible_entries
 from mien.media.sources import cause_of
+from mien.output.records import Origin, Record, digest_of, private_path, sync
 
-RECORDS = ".mien"
-SAMPLE_BYTES = 65_536  # from each end of an input: tells clips apart without reading gigabytes
-
-
-@dataclass(frozen=True)
-class Origin:
-    """What a result was made from. An input that moved, or that changed in place, is the same."""
-
-    place: str
-    content: str
-
-    @classmethod
-    def of(cls, path: Path) -> Self:
-        """Of a file, or of a folder of frames. Only digests are kept, since paths name people."""
-        parts = visible_entries(path) if path.is_dir() else [path]
-        parts = [part for part in parts if part.is_file()]
-        content = hashlib.sha256(str([part.stat().st_size for part in parts]).encode())
-        for part in parts[:1] + parts[-1:]:
-            with part.open("rb") as file:
-                content.update(file.read(SAMPLE_BYTES))
-                file.seek(max(0, part.stat().st_size - SAMPLE_BYTES))
-                content.update(file.read())
-        return cls(hashlib.sha256(os.fsencode(path.resolve())).hexdigest(), content.hexdigest())
+EARLIER = "earlier"
+STAGING_SUFFIX = ".partial"
 
 
-@dataclass(frozen=True)
-class _Record:
-    place: str = ""
-    content: str = ""
-    job: str | None = None
-    """Set once a run has finished on a whole input."""
-    digests: dict[str, list[str]] = field(default_factory=dict)
-    """By suffix, newest first. There are two while a file is being replaced."""
+class NameTakenError(OutputError):
+    """Another file has a result's name, or another run is writing it."""
 
 
 class ResultFiles:
     """The files `<stem><suffix>` of one input. Nothing appears until `commit`.
 
-    Entering raises `OutputError` if a file would be replaced that must not be; leaving removes
-    unfinished work and turns an `OSError` into an `OutputError`. With no `origin`, as for a live
-    recording, nothing is ever replaced.
+    Entering raises `NameTakenError` if a file would be replaced that must not be, or if another
+    run holds the stem for more than `wait_s`. Leaving removes unfinished work, and turns an
+    `OSError` into an `OutputError`. With no `origin`, nothing is ever replaced.
     """
 
-    def __init__(self, stem: Path, suffixes: Iterable[str], origin: Origin | None) -> None:
+    def __init__(
+        self, stem: Path, suffixes: Iterable[str], origin: Origin | None, wait_s: float = 0
+    ) -> None:
         self.stem = stem
+        self.staging = private_path(stem, STAGING_SUFFIX)
+        """The folder for work in progress."""
         self._suffixes = list(suffixes)
-        self._origin = origin
-        self._key = hashlib.sha256(os.fsencode(stem.name)).hexdigest()[:24]
-        self._record_path = stem.parent / RECORDS / f"{self._key}.json"
+        self._origin, self._wait_s = origin, wait_s
+        self._adopted: dict[str, Path] = {}
 
     def __enter__(self) -> Self:
-        records = self._record_path.parent
         try:
             self._replaceable()
-            records.mkdir(parents=True, exist_ok=True)
-            for abandoned in records.glob(f"{self._key}.*.partial"):
-                shutil.rmtree(abandoned, ignore_errors=True)
-            self.staging = Path(tempfile.mkdtemp(".partial", f"{self._key}.", records))
+            self.staging.parent.mkdir(parents=True, exist_ok=True)
+            with ExitStack() as stack:
+                stack.enter_context(FileLock(private_path(self.stem, ".lock"), self._wait_s))
+                shutil.rmtree(self.staging, ignore_errors=True)  # what a killed run left
+                self.staging.mkdir()  # with the usual rights, which Windows gives to its files too
+                stack.callback(shutil.rmtree, self.staging, ignore_errors=True)
+                self._claim = stack.pop_all()
+        except Timeout:
+            raise NameTakenError(f"{self.stem}: another run is writing these results") from None
         except OSError as error:
             raise self._failure(error) from None
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        shutil.rmtree(self.staging, ignore_errors=True)
+        self._claim.close()
         if isinstance(error, OSError):
             raise self._failure(error) from None
 
     def path(self, suffix: str) -> Path:
         """Where a file will be."""
-        return self.stem.with_name(self.stem.name + suffix)
+        return Record(self.stem).path(suffix)
 
     def staged(self, suffix: str) -> Path:
         """Where to write it."""
-        return self.staging / f"result{suffix}.partial"
+        return self._adopted.get(suffix) or self.staging / f"result{suffix}.partial"
+
+    def adopt(self, suffix: str, path: Path) -> None:
+        """Takes a file on the same disk as written. It stays where it is until `commit`."""
+        self._adopted[suffix] = path
 
     def open(self, suffix: str) -> TextIO:
-        # A file's name need not be valid Unicode, and tables hold such names.
-        return self.staged(suffix).open("w", encoding="utf-8", errors="replace", newline="")
+        return open_text(self.staged(suffix))
 
     def write(self, suffix: str, parts: Iterable[str]) -> None:
         with self.open(suffix) as file:
             file.writelines(parts)
 
-    def commit(self, job: str | None = None) -> None:
-        """Move every file into place, in the order of the suffixes. `job` is for `is_finished`."""
-        new = {suffix: [_digest(_sync(self.staged(suffix)))] for suffix in self._suffixes}
-        old = self._replaceable().digests
-        record = _Record(**asdict(self._origin)) if self._origin else _Record()
-        self._save(replace(record, digests=old | {s: new[s] + old.get(s, []) for s in new}))
+    def commit(self, job: str | None = None) -> list[str]:
+        """Move every file into place, in the order of the suffixes. Returns notes for the user.
+
+        `job` is a digest of the settings. If another job left files that this one does not write,
+        all of its files move to a folder of their own.
+        """
+        new = {suffix: [digest_of(sync(self.staged(suffix)))] for suffix in self._suffixes}
+        old, notes = self._replaceable(), []
+        if (job is None or job != old.job) and any(map(old.holds, old.digests.keys() - new)):
+            notes.append(f"its results with other settings are now in {self._set_aside(old)}")
+        both = old.digests | {suffix: new[suffix] + old.digests.get(suffix, []) for suffix in new}
+        record = replace(old, **vars(self._origin)) if self._origin else old
+        replace(record, job=None, digests=both).save(self.staging)
         for suffix in self._suffixes:
             self.staged(suffix).replace(self.path(suffix))
-        self._save(replace(record, job=job, digests=old | new))
+        replace(record, job=job, digests=old.digests | new).save(self.staging)
+        return notes
 
     def is_finished(self, job: str) -> bool:
         """Whether every file is there, untouched, from a run that committed this `job`."""
-        record = self._load()
-        return record.job == job and all(self._is_intact(record, s) for s in self._suffixes)
+        record = Record.load(self.stem)
+        return record.job == job and all(map(record.holds, self._suffixes))
 
-    def holds(self, suffix: str) -> bool:
-        """Whether this file is there as mien wrote it."""
-        return self._is_intact(self._load(), suffix)
+    def _set_aside(self, old: Record) -> Path:
+        """Edited files are the user's own, and stay."""
+        folders = numbered(self.stem.parent / EARLIER / self.stem.name)
+        folder = next(path for path in folders if not os.path.lexists(path))
+        moved = replace(old, stem=folder / self.stem.name)
+        private_path(moved.stem, "").parent.mkdir(parents=True)
+        moved.save(self.staging)
+        for suffix in filter(old.holds, old.digests):
+            old.path(suffix).rename(moved.path(suffix))
+        return folder
 
-    def _is_intact(self, record: _Record, suffix: str) -> bool:
-        path, digests = self.path(suffix), record.digests.get(suffix)
-        return digests is not None and path.is_file() and _digest(path) in digests
-
-    def _replaceable(self) -> _Record:
-        record, origin = self._load(), self._origin
-        same = origin and (origin.place == record.place or origin.content == record.content)
+    def _replaceable(self) -> Record:
+        record = Record.load(self.stem)
+        same = self._origin and self._origin.content == record.content
         for suffix in self._suffixes:
             path = self.path(suffix)
             if not os.path.lexists(path):
                 continue
-            if not self._is_intact(record, suffix):
+            if not record.holds(suffix):
                 problem = "mien did not write it, or it was edited"
             elif not same:
                 problem = "it holds the results of another input"
             else:
                 continue
-            raise OutputError(f"{path}: not replaced, as {problem}: move it, or choose another -o")
-        return record if same else _Record()
-
-    def _load(self) -> _Record:
-        try:
-            return _Record(**json.loads(self._record_path.read_bytes()))
-        except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
-            return _Record()
-
-    def _save(self, record: _Record) -> None:
-        draft = self.staging / "record"
-        draft.write_text(json.dumps(asdict(record)))
-        _sync(draft).replace(self._record_path)
+            raise NameTakenError(
+                f"{path}: not replaced, as {problem}: move it, or choose another -o"
+            )
+        return record if same else Record(self.stem)
 
     def _failure(self, error: OSError) -> OutputError:
         return OutputError(f"{self.stem}: the results cannot be written: {cause_of(error)}")
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def open_text(path: Path) -> TextIO:
+    # A file's name need not be valid Unicode, and tables hold such names.
+    return path.open("w", encoding="utf-8", errors="replace", newline="")
 
 
-def _sync(path: Path) -> Path:
-    """Or a power cut could leave the new name on an empty file."""
-    with path.open("r+b") as file:
-        os.fsync(file.fileno())
-    return path
+def numbered(stem: Path) -> Iterator[Path]:
+    """`stem`, `stem-2`, `stem-3` and so on."""
+    yield stem
+    yield from (stem.with_name(f"{stem.name}-{number}") for number in count(2))

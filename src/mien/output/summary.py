@@ -27,14 +27,15 @@ class Summary:
 
 
 def encode_summary(summary: Summary) -> str:
-    return json.dumps(_plain(asdict(summary)), indent=2, ensure_ascii=False) + "\n"
+    return json.dumps(plain(asdict(summary)), indent=2, ensure_ascii=False) + "\n"
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """As JSON holds it."""
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, Path):
         return value.name  # results get passed around, and folders name users and patients
     return round(value, FIGURE_DIGITS) if isinstance(value, float) else value

@@ -10,8 +10,9 @@ from mien.face import Frame
 from mien.jobs.recording import Recording, suffixes_of
 from mien.media.writer import VideoWriter
 from mien.output.files import ResultFiles
+from mien.output.report import Footage
 from mien.output.report.strips import EyeCropper
-from mien.output.report.writer import Footage, Report
+from mien.output.report.writer import Report
 from mien.synthesis import Pose, blink
 
 NAME = '<img src=x onerror="throw 1"></script>Zoë 李 & co'

@@ -13,7 +13,7 @@ from mien.analysis.detector import MAX_STEP_S
 from mien.analysis.events import EYES, Event, Thresholds
 from mien.face import Frame
 from mien.output.pages import template
-from mien.output.report import curves
+from mien.output.report import Footage, curves
 from mien.output.report.strips import EyeAlbum
 from mien.output.summary import Summary
 
@@ -27,16 +27,6 @@ _KIND_NAMES = {
 }
 # Rates are by the minute where that gives a curve. A shorter clip gets shorter periods.
 _PERIOD_S, _FEWEST_PERIODS, _SHORTEST_PERIOD_S = 60.0, 6, 5.0
-
-
-@dataclass(frozen=True)
-class Footage:
-    """Videos that the page may play, as URLs from the report's folder."""
-
-    overlay: str | None = None
-    originals: Sequence[str] = ()
-    retimed_s: float | None = None
-    """The original's length at the rate that the user gave in place of its own."""
 
 
 @dataclass

@@ -1,12 +1,15 @@
 """A batch's table: a summary row per clip and face."""
 
+import csv
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import Any
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from mien.analysis.events import EYES, KINDS
 from mien.analysis.summary import EyeSummary, TrackSummary
-from mien.output.tables.cells import encode_row
+from mien.output.tables.cells import decode_text, encode_row
 
 STEM, SUFFIX = "summary", ".csv"
 _CLIP = ("complete", "frames", "duration_s", "fps")
@@ -19,9 +22,29 @@ HEADER = encode_row(
 )
 
 
-def encode_clip(clip: str, results: str, error: str | None, summary: dict[str, Any] | None) -> str:
+class Listing(NamedTuple):
+    """The first cells of a clip's rows."""
+
+    clip: str
+    results: str | None
+    """The stem of its files, from the table's folder."""
+    error: str | None
+
+
+def read_listings(path: Path) -> list[Listing]:
+    """Each clip once, from a table as mien wrote it."""
+    with path.open(encoding="utf-8", newline="") as file:
+        cells = (
+            [decode_text(cell) for cell in row[:3]] for row in islice(csv.reader(file), 1, None)
+        )
+        return list(
+            dict.fromkeys(Listing(clip, stem or None, error or None) for clip, stem, error in cells)
+        )
+
+
+def encode_clip(listing: Listing, summary: dict[str, Any] | None) -> str:
     """`summary` is the clip's summary file, parsed. A clip with no face still has one row."""
-    start = [clip, results if summary else None, error, *map((summary or {}).get, _CLIP)]
+    start = [*listing, *map((summary or {}).get, _CLIP)]
     tracks = [list(_figures(track)) for track in summary["tracks"]] if summary else []
     nothing: list[object] = [None] * (len(_TRACK) + len(KINDS) + len(_EYE))
     return "".join(encode_row([*start, *figures]) for figures in tracks or [nothing])

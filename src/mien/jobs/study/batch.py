@@ -1,9 +1,8 @@
 """Tracks many clips, here or on any executor, and sums them up in one table."""
 
-import json
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,14 +10,14 @@ from pathlib import Path
 from mien.errors import MienError
 from mien.jobs.options import TrackOptions
 from mien.jobs.outcome import Outcome
-from mien.jobs.planning import find_clips, name_results, relative_names
 from mien.jobs.recording import require_exporters
+from mien.jobs.study.names import Naming, name_results, relative_names
+from mien.jobs.study.search import find_clips
+from mien.jobs.study.table import has_table, open_table, update_table
 from mien.jobs.track import Progress, result_suffixes, track_to_files, tracker_for
-from mien.output import summary
-from mien.output.files import Origin, ResultFiles
 from mien.output.tables import study
 
-_ANY_BATCH = Origin("batch", "batch")
+_POLL_S = 0.5  # on Windows, Ctrl-C does not end a wait that has no timeout
 
 
 @dataclass(frozen=True)
@@ -26,17 +25,24 @@ class Batch:
     """The clips among some inputs, and the stem of each one's results."""
 
     clips: list[Path]
-    stems: list[Path]
+    namings: list[Naming]
     folder: Path
     options: TrackOptions
     is_study: bool
     """More than one named clip: finished ones are skipped, and the table is written."""
+    left_out: list[str]
+    """Notes on the files that the search passed over."""
 
     @classmethod
     def plan(cls, inputs: Sequence[Path], folder: Path, options: TrackOptions) -> "Batch":
-        clips = find_clips(inputs, folder)
-        stems = name_results(clips, folder, result_suffixes(options))
-        return cls(clips, stems, folder, options, len(clips) > 1 or clips != list(inputs[:1]))
+        clips, left_out = find_clips(inputs, folder)
+        namings = name_results(clips, folder, result_suffixes(options))
+        is_study = len(clips) > 1 or clips != list(inputs[:1])
+        return cls(clips, namings, folder, options, is_study, left_out)
+
+    @property
+    def stems(self) -> list[Path]:
+        return [naming.stem for naming in self.namings]
 
     @property
     def table_path(self) -> Path:
@@ -59,23 +65,20 @@ class Batch:
         else:
             here = partial(work, threads=threads, progress=progress)
             outcomes = map(here, self.clips, self.stems)
-        if not self.is_study:
-            yield from outcomes
-            return
-        done = {}
+        done, namings = {}, dict(zip(self.clips, self.namings, strict=True))
         for outcome in outcomes:
             done[outcome.source] = outcome
-            yield outcome
-        with ResultFiles(self.folder / study.STEM, [study.SUFFIX], _ANY_BATCH) as files:
-            files.write(study.SUFFIX, self._table([done[clip] for clip in self.clips]))
-            files.commit()
+            renamed = namings[outcome.source].notes * outcome.written
+            yield replace(outcome, notes=renamed + outcome.notes)
+        if self.is_study or (has_table(self.folder) and any(o.written for o in done.values())):
+            update_table(self.folder, list(self._listings(done)))
 
     def _check(self) -> None:
         """What would fail every clip, or the table after them, is refused once and at once."""
         if self.options.loads_files:
             tracker_for(self.options)
         require_exporters(self.options.formats)
-        with ResultFiles(self.folder / study.STEM, [study.SUFFIX], _ANY_BATCH):
+        with open_table(self.folder):
             pass
 
     def _submit(self, executor: Executor, work: Callable[..., Outcome]) -> Iterator[Outcome]:
@@ -85,30 +88,31 @@ class Batch:
         gallery = options.gallery and Path(options.gallery).absolute()
         options = replace(options, gallery=gallery, method=replace(options.method, mesh=mesh))
         work = partial(work, options=options, threads=1)
-        futures = {
-            executor.submit(work, clip.absolute(), stem.absolute()): (clip, stem)
-            for clip, stem in zip(self.clips, self.stems, strict=True)
-        }
+        futures: dict[Future[Outcome], tuple[Path, Path]] = {}
         try:
-            for future in as_completed(futures):
-                clip, stem = futures[future]
-                if error := future.exception():
-                    yield Outcome(clip, stem, error=f"{clip}: its worker failed: {error}")
-                else:
-                    yield replace(future.result(), source=clip, stem=stem)
+            for clip, stem in zip(self.clips, self.stems, strict=True):
+                futures[executor.submit(work, clip.absolute(), stem.absolute())] = clip, stem
+            while futures:
+                for future in wait(futures, _POLL_S, FIRST_COMPLETED).done:
+                    yield _outcome_of(future, *futures.pop(future))
         finally:
             for future in futures:
                 future.cancel()
 
-    def _table(self, outcomes: list[Outcome]) -> Iterator[str]:
-        yield study.HEADER
-        for name, outcome in zip(relative_names(self.clips), outcomes, strict=True):
-            figures = None
-            if outcome.has_results:
-                figures = json.loads(Path(f"{outcome.stem}{summary.SUFFIX}").read_bytes())
+    def _listings(self, outcomes: dict[Path, Outcome]) -> Iterator[study.Listing]:
+        for clip, name in zip(self.clips, relative_names(self.clips), strict=True):
+            outcome = outcomes[clip]
             results = outcome.stem.relative_to(self.folder).as_posix()
-            cause = outcome.error and outcome.error.rpartition(f"{outcome.source.name}: ")[2]
-            yield study.encode_clip(name.as_posix(), results, cause, figures)
+            cause = outcome.error and outcome.error.rpartition(f"{clip.name}: ")[2]
+            yield study.Listing(name.as_posix(), results if outcome.has_results else None, cause)
+
+
+def _outcome_of(future: Future[Outcome], clip: Path, stem: Path) -> Outcome:
+    if future.cancelled():
+        return Outcome(clip, stem, error=f"{clip}: not tracked, as its scheduler stopped")
+    if error := future.exception():
+        return Outcome(clip, stem, error=f"{clip}: its worker failed: {error}")
+    return replace(future.result(), source=clip, stem=stem)
 
 
 def _attempt(
@@ -144,4 +148,6 @@ def track_batch(
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     batch = Batch.plan([Path(path) for path in paths], Path(folder), options or TrackOptions())
     order = {clip: place for place, clip in enumerate(batch.clips)}
-    return sorted(batch.run(executor, redo=redo), key=lambda outcome: order[outcome.source])
+    outcomes = sorted(batch.run(executor, redo=redo), key=lambda outcome: order[outcome.source])
+    outcomes[:1] = [replace(first, notes=(*batch.left_out, *first.notes)) for first in outcomes[:1]]
+    return outcomes

@@ -73,7 +73,7 @@ def _end_with_parent() -> None:
 
 
 @contextmanager
-def dask_executor(address: str) -> Iterator[Executor]:
+def dask_executor(address: str, notify: Callable[[str], object]) -> Iterator[Executor]:
     """Dask itself gives a dead worker's clips to another."""
     distributed = import_extra("distributed", "dask")
     try:
@@ -82,4 +82,6 @@ def dask_executor(address: str) -> Iterator[Executor]:
     except (OSError, ValueError):
         raise MienError(f"{address}: no Dask scheduler answers there") from None
     with client:
+        if not client.nthreads():
+            notify(f"{address}: the scheduler has no workers yet; waiting for one")
         yield client.get_executor(pure=False)

@@ -1,0 +1,1 @@
+"""Many clips at once: finding them, naming their results, running them, and their table."""

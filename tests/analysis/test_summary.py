@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from footage import face, frames_of
 
@@ -52,12 +53,38 @@ def test_a_cut_from_a_closing_eye_to_an_opening_one_is_no_blink():
     assert [sum(t.counts.values()) for t in analyse(script, 2).summaries()] == [0, 0]
 
 
-@pytest.mark.parametrize(("slowing", "slowed"), [(1, False), (4, True), (8, True)])
-def test_slow_motion_is_noticed(slowing, slowed):
+@pytest.mark.parametrize("slowing", [4, 8])
+def test_slow_motion_between_parts_at_normal_speed_is_noticed(slowing):
     def script(time_s):
-        return [face(*[blink(time_s / slowing, 0.5) + blink(time_s / slowing, 1.5)] * 2)]
+        filmed_s = np.interp(time_s, [0, 2, 2 + 2 * slowing, 4 + 2 * slowing], [0, 2, 4, 6])
+        return [face(*[blink(filmed_s % 1, 0.4)] * 2)]
 
-    assert analyse(script, 2.5 * slowing).looks_slowed == slowed
+    slowed_s = analyse(script, 4 + 2 * slowing).slowed_s
+    assert slowed_s == pytest.approx((2 + 0.4 * slowing, 2 + 1.75 * slowing), abs=0.3)
+
+
+@pytest.mark.parametrize("closing_s", [0.1, 0.2])
+def test_eyes_shut_once_on_purpose_are_no_slow_motion(closing_s):
+    def script(time_s):
+        return [face(*[blink(time_s, 1, 1, closing_s, 1, 0.3)] * 2)]
+
+    analysis = analyse(script, 4)
+    assert analysis.summaries()[0].counts["long"] == 1 and analysis.slowed_s is None
+
+
+@pytest.mark.parametrize(("dropped", "rate"), [("when still", None), ("once", 30)])
+def test_rates_are_right_or_absent_where_frames_are_missing(dropped, rate):
+    analysis = mien.Analysis()
+    for frame in frames_of(lambda t: [face(*[blink(t % 2, 1)] * 2)], 20):
+        time_s = frame.time_s
+        if not 4 < time_s < 16 if dropped == "once" else 0.8 < time_s % 2 < 1.5:
+            analysis.add(frame)
+    analysis.finish()
+    (figures,) = analysis.subjects()
+    assert figures.counts["blink"] > 3
+    rates = [figures.blinks_per_minute, figures.left.closures_per_minute]
+    assert rates == [rate and pytest.approx(rate, rel=0.02)] * 2
+    assert analysis.has_missing_frames == (figures.perclos is None) == (rate is None)
 
 
 @pytest.mark.parametrize("time_s", [0.5, float("nan")])
@@ -83,7 +110,7 @@ def test_the_summary_follows_corrected_events_and_joined_tracks():
 
     frames, analysis = list(frames_of(script, 10)), mien.Analysis()
     events = [event for frame in frames for event in analysis.add(frame)] + analysis.finish()
-    assert summarise(iter(frames), iter(events)) == analysis.summaries()
+    assert summarise(iter(frames), iter(events)) == analysis.subjects()
     corrected = [events[0]._replace(kind="partial"), *events[2:]]
     (whole,) = summarise(frames, corrected, joined={1: 0})
     assert (whole.counts["blink"], whole.counts["partial"]) == (2, 1)

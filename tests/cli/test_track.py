@@ -87,7 +87,8 @@ def test_start_end_and_a_photo(mien, blinking_clip, blinking_shots):
 def test_slow_motion_is_named_and_fps_puts_it_right(mien, studio, tmp_path):
     shots = studio.film(lambda time_s: Pose().with_lids(blink(time_s, 0.3)), 0.9, fps=120)
     write_clip(tmp_path / "talk.mp4", [shot.image for shot in shots])
-    assert "slow motion" in mien("track", "talk.mp4")[1]
+    said = mien("track", "talk.mp4")[1]
+    assert "slow motion" in said and "--fps 240 --start" in said
     assert "slow motion" not in mien("track", "talk.mp4", "--fps", 120)[1]
     (event,) = rows(RESULTS / "talk.blinks.csv")
     assert float(event["duration_s"]) == pytest.approx(0.33, abs=0.08)

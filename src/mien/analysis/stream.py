@@ -1,15 +1,15 @@
 """Follows every face through a clip: its events as they come, and its figures at the end."""
 
 import math
+from bisect import bisect_right
+from collections import defaultdict
 
 from mien.analysis.detector import EventDetector, Sample
 from mien.analysis.events import Event, Thresholds
-from mien.analysis.summary import Tally, TrackSummary
+from mien.analysis.slow_motion import SlowMotionDetector
+from mien.analysis.summary import SubjectSummary, Tally, TrackSummary, subject_of
 from mien.errors import InputError
 from mien.face import Frame
-
-SLOW_BLINK_S = 0.6  # real blinks last 0.15 to 0.4 s
-SLOW_MOVEMENT_S = 0.3  # closing plus reopening: eyes shut on purpose still move faster
 
 
 class EventStream:
@@ -43,36 +43,64 @@ class EventStream:
         return self.add(Frame(-1, self._time_s, ()))
 
 
+class _Identities:
+    """Whom each track was taken for, and since when. An event comes seconds after its frames."""
+
+    def __init__(self) -> None:
+        self._changes: dict[int, list[tuple[float, tuple[int, str | None]]]] = defaultdict(list)
+
+    def add(self, frame: Frame) -> None:
+        for face in frame.faces:
+            changes, identity = self._changes[face.track], (subject_of(face), face.person)
+            if not changes or changes[-1][1] != identity:
+                changes.append((frame.time_s, identity))
+
+    def label(self, event: Event) -> Event:
+        changes, end_s = self._changes[event.track], event.onset_s + event.duration_s
+        begun = bisect_right(changes, end_s, lo=1, key=lambda change: change[0])
+        subject, person = changes[begun - 1][1]
+        return event._replace(subject=subject, person=person)
+
+
 class Analysis:
     """Give it every frame, then call `finish`."""
 
     def __init__(self, thresholds: Thresholds | None = None) -> None:
         thresholds = thresholds or Thresholds()
         self._events, self._tally = EventStream(thresholds), Tally(thresholds)
-        self._paces: set[bool] = set()  # whether full closures were slow
+        self._identities, self._slow_motion = _Identities(), SlowMotionDetector()
 
     def add(self, frame: Frame) -> list[Event]:
         """The events that are now certain. They come up to about ten seconds after they end."""
         events = self._events.add(frame)
         self._tally.add_frame(frame)
+        self._identities.add(frame)
         return self._count(events)
 
     def finish(self) -> list[Event]:
         return self._count(self._events.finish())
 
     def summaries(self) -> list[TrackSummary]:
+        """The figures of each track."""
         return self._tally.summaries()
 
+    def subjects(self) -> list[SubjectSummary]:
+        """The figures of each person, over all their tracks."""
+        return self._tally.subjects()
+
     @property
-    def looks_slowed(self) -> bool:
-        """Whether there were closures, and the lids moved implausibly slowly in all of them."""
-        return self._paces == {True}
+    def slowed_s(self) -> tuple[float, float] | None:
+        """The stretch in which the lids moved implausibly slowly, if there is one."""
+        return self._slow_motion.span_s
+
+    @property
+    def has_missing_frames(self) -> bool:
+        """Whether so many are missing that somebody has no rates."""
+        return self._tally.has_missing_frames
 
     def _count(self, events: list[Event]) -> list[Event]:
+        events = list(map(self._identities.label, events))
         for event in events:
             self._tally.add_event(event)
-            eyes = [eye for eye in (event.left, event.right) if eye]
-            moving_s = [e.closing_s + e.reopening_s for e in eyes if e.closing_s and e.reopening_s]
-            if moving_s and event.kind != "partial":
-                self._paces.add(event.duration_s > SLOW_BLINK_S and max(moving_s) > SLOW_MOVEMENT_S)
+            self._slow_motion.add(event)
         return events

@@ -2,9 +2,10 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 
 from mien.analysis.detector import MAX_STEP_S
@@ -14,6 +15,10 @@ from mien.face import Face, Frame
 OPEN_LID = 0.2  # below this an eye counts toward the open aperture
 # One face can dissolve into another within a track, whose figures are then nobody's own.
 OWNER_SHARE = 0.9  # of the frames with a name
+# Screen recorders drop the frames in which nothing moves. What is left is mostly blinks.
+MIN_GAPS = 3  # a stream that drops once or twice leaves fair stretches in between
+MAX_MISSING_SHARE = 0.1  # of the observed time: the most by which a rate may be too high
+LONGEST_STILL_S = 5.0  # a face moves or blinks sooner, so a gap counts for no more than this
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,19 @@ class TrackSummary:
     counts: dict[str, int]
     left: EyeSummary
     right: EyeSummary
+    subject: int
+
+
+@dataclass(frozen=True)
+class SubjectSummary(TrackSummary):
+    """One person's figures over all their tracks, of which `track` is the first."""
+
+    tracks: list[int]
+
+
+def subject_of(seen: Face | Event) -> int:
+    """A table without subjects counts each track as one."""
+    return seen.track if seen.subject is None else seen.subject
 
 
 def summarise(
@@ -55,37 +73,52 @@ def summarise(
     events: Iterable[Event],
     thresholds: Thresholds | None = None,
     joined: Mapping[int, int] | None = None,
-) -> list[TrackSummary]:
-    """The figures of each track. A track in `joined` counts under the number that it maps to."""
+) -> list[SubjectSummary]:
+    """The figures of each subject. A track in `joined` belongs to the subject that it maps to."""
     tally = Tally(thresholds or Thresholds(), joined)
     for frame in frames:
         tally.add_frame(frame)
     for event in events:
         tally.add_event(event)
-    return tally.summaries()
+    return tally.subjects()
 
 
 class Tally:
     """`summarise` a piece at a time, in flat memory. An event must come after its frames."""
 
     def __init__(self, thresholds: Thresholds, joined: Mapping[int, int] | None = None) -> None:
-        self._closed_level, self._joined = thresholds.closed, joined or {}
-        self._tracks: dict[int, _TrackTally] = {}
+        start = partial(_FaceTally, thresholds.closed)
+        self._tracks: dict[int, _FaceTally] = defaultdict(start)
+        self._subjects: dict[int, _FaceTally] = defaultdict(start)
+        self._joined = joined or {}
         self._time_s = -math.inf
 
     def add_frame(self, frame: Frame) -> None:
         before_s, self._time_s = self._time_s, frame.time_s
         for face in frame.faces:
-            number = self._joined.get(face.track, face.track)
-            if number not in self._tracks:
-                self._tracks[number] = _TrackTally(number, frame.time_s, self._closed_level)
-            self._tracks[number].add(before_s, frame.time_s, face)
+            subject = self._subject_of(face)
+            self._tracks[face.track].add(before_s, frame.time_s, face, subject)
+            self._subjects[subject].add(before_s, frame.time_s, face, subject)
 
     def add_event(self, event: Event) -> None:
-        self._tracks[self._joined.get(event.track, event.track)].count(event)
+        self._tracks[event.track].count(event)
+        self._subjects[self._subject_of(event)].count(event)
 
     def summaries(self) -> list[TrackSummary]:
         return [tally.summary() for _, tally in sorted(self._tracks.items())]
+
+    def subjects(self) -> list[SubjectSummary]:
+        return [
+            SubjectSummary(**vars(tally.summary()), tracks=sorted(tally.tracks))
+            for _, tally in sorted(self._subjects.items())
+        ]
+
+    @property
+    def has_missing_frames(self) -> bool:
+        return any(tally.has_missing_frames for tally in self._subjects.values())
+
+    def _subject_of(self, seen: Face | Event) -> int:
+        return self._joined.get(seen.track, subject_of(seen))
 
 
 class _Median:
@@ -132,11 +165,11 @@ class _EyeTally:
         self._amplitude.add(part.amplitude)
         self._interval.add(part.interval_s)
 
-    def summary(self) -> EyeSummary:
+    def summary(self, has_rates: bool) -> EyeSummary:
         return EyeSummary(
             observed_s=self._observed_s,
             closures=self._closures,
-            closures_per_minute=_ratio(self._closures, self._observed_s / 60),
+            closures_per_minute=_ratio(self._closures, self._observed_s / 60 if has_rates else 0),
             incomplete_share=_ratio(self._incomplete, self._closures),
             median_duration_s=self._duration.value(),
             median_half_duration_s=self._half.value(),
@@ -146,22 +179,30 @@ class _EyeTally:
         )
 
 
-class _TrackTally:
-    def __init__(self, track: int, time_s: float, closed_level: float) -> None:
-        self._track = track
+class _FaceTally:
+    """Of a track, or of a subject."""
+
+    def __init__(self, closed_level: float) -> None:
+        self.tracks: set[int] = set()
+        self._subject = 0
         self._closed_level = closed_level
         self._names: Counter[str] = Counter()
-        self._first_s = self._last_s = time_s
+        self._first_s, self._last_s = math.inf, -math.inf
+        self._gaps, self._missing_s = 0, 0.0
         self._observed_s = self._closed_s = 0.0
         self._counts: dict[str, int] = dict.fromkeys(KINDS, 0)
         self._left, self._right = _EyeTally(), _EyeTally()
 
-    def add(self, before_s: float, time_s: float, face: Face) -> None:
+    def add(self, before_s: float, time_s: float, face: Face, subject: int) -> None:
         """`before_s` is the time of the frame before, with or without this face."""
         step_s = time_s - self._last_s
-        if self._last_s != before_s or step_s > MAX_STEP_S:
-            step_s = 0.0
-        self._last_s = time_s
+        if not self.tracks or self._last_s != before_s:
+            self._first_s, step_s = min(self._first_s, time_s), 0.0
+        elif step_s > MAX_STEP_S:
+            self._gaps += 1
+            self._missing_s, step_s = self._missing_s + min(step_s, LONGEST_STILL_S), 0.0
+        self.tracks.add(face.track)
+        self._last_s, self._subject = time_s, subject
         if face.person:
             self._names[face.person] += 1
         left, right = face.lid_left, face.lid_right
@@ -176,21 +217,28 @@ class _TrackTally:
         self._left.count(event.left)
         self._right.count(event.right)
 
+    @property
+    def has_missing_frames(self) -> bool:
+        return self._gaps >= MIN_GAPS and self._missing_s > MAX_MISSING_SHARE * self._observed_s
+
     def summary(self) -> TrackSummary:
+        has_rates = not self.has_missing_frames
+        rated_s = self._observed_s if has_rates else 0
         blinks = self._counts["blink"] + self._counts["partial"]
         needed = OWNER_SHARE * self._names.total()
         return TrackSummary(
-            track=self._track,
+            track=min(self.tracks),
             person=next((name for name, frames in self._names.items() if frames >= needed), None),
             first_s=self._first_s,
             last_s=self._last_s,
             observed_s=self._observed_s,
-            blinks_per_minute=_ratio(blinks, self._observed_s / 60),
+            blinks_per_minute=_ratio(blinks, rated_s / 60),
             partial_share=_ratio(self._counts["partial"], blinks),
-            perclos=_ratio(self._closed_s, self._observed_s),
+            perclos=_ratio(self._closed_s, rated_s),
             counts=dict(self._counts),
-            left=self._left.summary(),
-            right=self._right.summary(),
+            left=self._left.summary(has_rates),
+            right=self._right.summary(has_rates),
+            subject=self._subject,
         )
 
 

@@ -81,7 +81,7 @@ def complete_recordings(folder: Path) -> None:
 def report_outcome(outcome: "Outcome") -> None:
     if summary := outcome.summary:
         events = sum(sum(track.counts.values()) for track in summary.tracks)
-        counts = (summary.frames, "frame"), (len(summary.tracks), "track"), (events, "event")
+        counts = (summary.frames, "frame"), (len(summary.subjects), "subject"), (events, "event")
         found = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts)
         say(f"{outcome.source}: {found} -> {outcome.stem}.*")
     for note in outcome.notes:

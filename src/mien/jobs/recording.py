@@ -30,9 +30,10 @@ if TYPE_CHECKING:
 
 Replay = Callable[[], Iterator[Frame]]
 
-SLOWED_NOTE = (
-    "every blink is implausibly slow: if this is slow motion, give the rate it was filmed at "
-    "with --fps"
+PHONE_SLOW_MOTION_FPS = 240
+REST_S = 0.1  # of open eye on either side, for a blink to be seen whole
+MISSING_NOTE = (
+    "there are no rates and no PERCLOS, since so many frames are missing that they would be wrong"
 )
 UNSEEN_NOTE = (
     "no blinks were measured: the eyes are hidden or too small, or there are under 4 frames/s"
@@ -114,8 +115,7 @@ class Recording:
         frames = frames or partial(read_frames, self._table_path)
         last_events = self._keep(self._analysis.finish())
         self._streams.close()
-        span_s = self._last_s - self._first_s
-        fps = (self._frames - 1) / span_s if span_s else None
+        fps = self._fps
         figures = Summary(
             version=version("mien"),
             source=source.absolute().name if isinstance(source, Path) else source,
@@ -125,6 +125,7 @@ class Recording:
             duration_s=self._frames / fps if fps else 0.0,
             fps=fps,
             tracks=self._analysis.summaries(),
+            subjects=self._analysis.subjects(),
         )
         self._files.write(summary.SUFFIX, [summary.encode_summary(figures)])
         for name in set(self._formats):
@@ -147,7 +148,15 @@ class Recording:
             return ["no face was found"]
         if any(t.last_s > t.first_s for t in tracks) and not any(t.observed_s for t in tracks):
             return [UNSEEN_NOTE]
-        return [SLOWED_NOTE] if self._analysis.looks_slowed else []
+        notes = [MISSING_NOTE] if self._analysis.has_missing_frames else []
+        if (slowed_s := self._analysis.slowed_s) and self._fps:
+            notes.append(_slowed_note(*slowed_s, self._fps))
+        return notes
+
+    @property
+    def _fps(self) -> float | None:
+        span_s = self._last_s - self._first_s
+        return (self._frames - 1) / span_s if span_s else None
 
     def _keep(self, found: list[Event]) -> list[Event]:
         if found:
@@ -168,7 +177,7 @@ class Recording:
                 files.write(suffixes[1], [bids.encode_sidecar()])
             case Format.ELAN:
                 media = self._link_to(source)
-                text = encode_elan(self._kept_events, figures.tracks, media, datetime.now(UTC))
+                text = encode_elan(self._kept_events, figures.subjects, media, datetime.now(UTC))
                 files.write(suffixes[0], [text])
 
     def _link_to(self, source: Path | str) -> str | None:
@@ -178,3 +187,13 @@ class Recording:
         if source.absolute().anchor != folder.anchor:  # no relative path leads to another drive
             return None
         return Path(os.path.relpath(source, folder)).as_posix()
+
+
+def _slowed_note(start_s: float, end_s: float, fps: float) -> str:
+    scale = fps / PHONE_SLOW_MOTION_FPS
+    first_s, last_s = max(0, start_s * scale - REST_S), end_s * scale + REST_S
+    return (
+        f"the lids move implausibly slowly from {start_s:.1f} to {end_s:.1f} s: if that is slow "
+        f"motion, its events and rates are wrong; for {PHONE_SLOW_MOTION_FPS} frames/s, add "
+        f"--fps {PHONE_SLOW_MOTION_FPS} --start {first_s:.2f} --end {last_s:.2f}"
+    )

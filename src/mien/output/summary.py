@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from mien.analysis.summary import TrackSummary
+from mien.analysis.summary import SubjectSummary, TrackSummary
 from mien.output.tables.cells import FIGURE_DIGITS
 
 SUFFIX = ".summary.json"
@@ -24,6 +24,7 @@ class Summary:
     fps: float | None
     """The mean rate of the frames' own times. A photo has none."""
     tracks: list[TrackSummary]
+    subjects: list[SubjectSummary]
 
 
 def encode_summary(summary: Summary) -> str:

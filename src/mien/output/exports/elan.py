@@ -7,7 +7,7 @@ from datetime import datetime
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from mien.analysis.events import EYES, Event
-from mien.analysis.summary import TrackSummary
+from mien.analysis.summary import SubjectSummary, subject_of
 
 _SCHEMA = {
     "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
@@ -20,7 +20,7 @@ Annotation = tuple[int, int, str]
 
 
 def encode_elan(
-    events: Iterable[Event], tracks: Iterable[TrackSummary], media: str | None, made: datetime
+    events: Iterable[Event], subjects: Iterable[SubjectSummary], media: str | None, made: datetime
 ) -> str:
     """`media` is the clip's path from the annotation file's folder, if ELAN can play it."""
     date = made.isoformat(timespec="seconds")
@@ -35,7 +35,7 @@ def encode_elan(
         link = {"MEDIA_URL": f"file:{url}", "RELATIVE_MEDIA_URL": url, "MIME_TYPE": kind}
         SubElement(header, "MEDIA_DESCRIPTOR", link)
     slots = SubElement(root, "TIME_ORDER")
-    for (who, eye), annotations in _tiers(events, tracks).items():
+    for (who, eye), annotations in _tiers(events, subjects).items():
         names = {"TIER_ID": f"{who} {eye} eye", "PARTICIPANT": who}
         tier = SubElement(root, "TIER", names, LINGUISTIC_TYPE_REF=_TIER_TYPE)
         free_from_ms = 0
@@ -54,9 +54,9 @@ def encode_elan(
 
 
 def _tiers(
-    events: Iterable[Event], tracks: Iterable[TrackSummary]
+    events: Iterable[Event], subjects: Iterable[SubjectSummary]
 ) -> dict[tuple[str, str], list[Annotation]]:
-    names = {t.track: _NOT_IN_XML.sub(" ", t.person or f"track {t.track}") for t in tracks}
+    names = {s.subject: _NOT_IN_XML.sub(" ", s.person or f"subject {s.subject}") for s in subjects}
     tiers: dict[tuple[str, str], list[Annotation]] = {
         (who, eye): [] for who in names.values() for eye in EYES
     }
@@ -64,5 +64,5 @@ def _tiers(
         for eye, part in zip(EYES, (event.left, event.right), strict=True):
             if part and part.onset_s is not None and part.duration_s is not None:
                 start_ms, end_ms = (round(1000 * (part.onset_s + s)) for s in (0, part.duration_s))
-                tiers[names[event.track], eye].append((start_ms, end_ms, event.kind))
+                tiers[names[subject_of(event)], eye].append((start_ms, end_ms, event.kind))
     return tiers

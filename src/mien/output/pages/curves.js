@@ -5,8 +5,8 @@ const THINNED_STEPS = 1000; // about one for each pixel across a chart
 const AVERAGE_FROM_S = -0.3, AVERAGE_TO_S = 0.5, AVERAGE_STEP_S = 0.005;
 const LEAST_SEEN_SHARE = 0.25; // a rate from less of its period would be mostly chance
 
-const stored = (kind, track) =>
-  [...document.querySelectorAll(`script[data-${kind}="${track}"]`)].map((block) => JSON.parse(block.text));
+const stored = (kind, subject) =>
+  [...document.querySelectorAll(`script[data-${kind}="${subject}"]`)].map((block) => JSON.parse(block.text));
 
 async function inflate(base64) {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
@@ -14,8 +14,8 @@ async function inflate(base64) {
   return new Float32Array(await new Response(stream).arrayBuffer());
 }
 
-async function readCurves(track, columns) {
-  const blocks = stored("curves", track);
+async function readCurves(subject, columns) {
+  const blocks = stored("curves", subject);
   const rows = blocks.reduce((sum, block) => sum + block.rows, 0);
   const curves = Object.fromEntries(columns.map((name) => [name, new Float64Array(rows)]));
   let row = 0;

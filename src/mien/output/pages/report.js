@@ -142,24 +142,24 @@ function videoIsReady() {
   seekVideo();
 }
 
-async function chooseFace(track) {
-  const curves = await readCurves(track, clip.columns);
-  const events = stored("event", track).sort((a, b) => a.onset_s - b.onset_s);
+async function chooseFace(subject) {
+  const curves = await readCurves(subject, clip.columns);
+  const events = stored("event", subject).sort((a, b) => a.onset_s - b.onset_s);
   face = {
     curves,
     events: events.map((event, number) => ({ ...event, number })),
     gaps: gaps(curves.time_s, [curves.yaw_deg], clip.range_s),
     eyeGaps: gaps(curves.time_s, [curves.lid_left, curves.lid_right], clip.range_s),
   };
-  for (const summary of document.querySelectorAll("[data-summary]")) summary.hidden = summary.dataset.summary !== track;
-  for (const button of document.querySelectorAll("[data-face]")) button.ariaPressed = button.dataset.face === track;
+  for (const summary of document.querySelectorAll("[data-summary]")) summary.hidden = summary.dataset.summary !== subject;
+  for (const button of document.querySelectorAll("[data-face]")) button.ariaPressed = button.dataset.face === subject;
   listEvents();
   showEvent(0);
   await Promise.all([zoomTo(clip.range_s), drawBlinkCharts()]);
 }
 
 async function start() {
-  await chooseFace(String(clip.main_track));
+  await chooseFace(String(clip.main_subject));
   for (const button of document.querySelectorAll("[data-face]")) button.onclick = () => chooseFace(button.dataset.face);
   for (const id of TIME_CHARTS) {
     byId(id).on("plotly_relayout", (change) => Object.keys(change).some((key) => key.startsWith("xaxis.range")) && zoomTo(byId(id).layout.xaxis.range));

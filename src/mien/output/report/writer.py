@@ -11,6 +11,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from mien.actions import ACTION_NAMES
 from mien.analysis.detector import MAX_STEP_S
 from mien.analysis.events import EYES, Event, Thresholds
+from mien.analysis.summary import subject_of
 from mien.face import Frame
 from mien.output.pages import template
 from mien.output.report import Footage, curves
@@ -31,9 +32,8 @@ _PERIOD_S, _FEWEST_PERIODS, _SHORTEST_PERIOD_S = 60.0, 6, 5.0
 
 @dataclass
 class _Visit:
-    """One face, for as long as it stays in view."""
+    """One subject, for as long as they stay in view."""
 
-    album: EyeAlbum
     first_s: float
     rows: list[curves.Row] = field(default_factory=list)
 
@@ -45,6 +45,7 @@ class Report:
         self._file, self._name, self._thresholds = file, name, thresholds
         self._footage = footage
         self._visits: dict[int, _Visit] = {}
+        self._albums: dict[int, EyeAlbum] = {}  # by track
         self._stays: dict[int, list[tuple[float, float]]] = defaultdict(list)
         self._first_s, self._last_s = math.inf, -math.inf
         file.writelines(template("head.html").generate(name=name))
@@ -53,33 +54,34 @@ class Report:
         """`eyes` are from an `EyeCropper`. `events` are what `Analysis.add` gave for the frame."""
         self._write_events(events)
         unbroken = frame.time_s - self._last_s <= MAX_STEP_S
-        staying = {face.track for face in frame.faces if unbroken}
-        for track in self._visits.keys() - staying:
-            self._leave(track)
+        faces = {subject_of(face): face for face in frame.faces}
+        for subject in self._visits.keys() - (faces.keys() if unbroken else ()):
+            self._leave(subject)
         self._first_s, self._last_s = min(self._first_s, frame.time_s), frame.time_s
-        for face in frame.faces:
-            if face.track not in self._visits:
-                self._visits[face.track] = _Visit(EyeAlbum(), frame.time_s)
-            visit = self._visits[face.track]
+        self._albums = {f.track: self._albums.get(f.track) or EyeAlbum() for f in frame.faces}
+        for subject, face in faces.items():
             if face.track in eyes:
-                visit.album.add(frame.time_s, face, eyes[face.track])
-            visit.rows.append(curves.row(frame.time_s, face))
-            if len(visit.rows) == _BLOCK_ROWS:
-                self._write("curves", face.track, curves.encode_block(visit.rows))
-                visit.rows.clear()
+                self._albums[face.track].add(frame.time_s, face, eyes[face.track])
+            if subject not in self._visits:
+                self._visits[subject] = _Visit(frame.time_s)
+            rows = self._visits[subject].rows
+            rows.append(curves.row(frame.time_s, face))
+            if len(rows) == _BLOCK_ROWS:
+                self._write("curves", subject, curves.encode_block(rows))
+                rows.clear()
 
     def finish(self, events: Iterable[Event], summary: Summary, warnings: Sequence[str]) -> None:
         """`events` are the last ones, from `Analysis.finish`."""
         self._write_events(events)
-        for track in list(self._visits):
-            self._leave(track)
+        for subject in list(self._visits):
+            self._leave(subject)
         length_s = max(self._last_s - self._first_s, MAX_STEP_S)
         short_periods = min(_FEWEST_PERIODS, math.ceil(length_s / _SHORTEST_PERIOD_S))
-        main = max(summary.tracks, key=lambda track: track.observed_s, default=None)
+        main = max(summary.subjects, key=lambda subject: subject.observed_s, default=None)
         clip = {
             "range_s": (self._first_s, self._first_s + length_s),
             "periods": max(round(length_s / _PERIOD_S), short_periods),
-            "main_track": main and main.track,
+            "main_subject": main and main.subject,
             "columns": curves.COLUMNS,
             "action_names": {name: name.replace("_", " ").capitalize() for name in ACTION_NAMES},
             "kind_names": _KIND_NAMES,
@@ -98,11 +100,11 @@ class Report:
         self._file.writelines(page)
         self._file.close()
 
-    def _leave(self, track: int) -> None:
-        visit = self._visits.pop(track)
+    def _leave(self, subject: int) -> None:
+        visit = self._visits.pop(subject)
         rows = [*visit.rows, curves.row(self._last_s, None)]
-        self._write("curves", track, curves.encode_block(rows))
-        self._stays[track].append((visit.first_s, self._last_s))
+        self._write("curves", subject, curves.encode_block(rows))
+        self._stays[subject].append((visit.first_s, self._last_s))
 
     def _write_events(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -114,14 +116,16 @@ class Report:
                 "onset_s": event.onset_s,
                 "duration_s": event.duration_s,
                 "peak_s": start_s + (deeper.closing_s or 0) + (deeper.closed_s or 0) / 2,
-                "strip": self._visits[event.track].album.strip(event),
+                "strip": self._albums[event.track].strip(event),
             }
             eyes = {
                 eye: part and {"peak": part.peak, "complete": bool(part.complete)}
                 for eye, part in parts.items()
             }
-            self._write("event", event.track, described | eyes)
+            self._write("event", subject_of(event), described | eyes)
 
-    def _write(self, kind: str, track: int, data: object) -> None:
+    def _write(self, kind: str, subject: int, data: object) -> None:
         text = htmlsafe_json_dumps(data)
-        self._file.write(f'<script type="application/json" data-{kind}="{track}">{text}</script>\n')
+        self._file.write(
+            f'<script type="application/json" data-{kind}="{subject}">{text}</script>\n'
+        )

@@ -1,4 +1,4 @@
-"""A batch's table: a summary row per clip and face."""
+"""A batch's table: a summary row per clip and subject."""
 
 import csv
 from collections.abc import Iterator
@@ -13,12 +13,14 @@ from mien.output.tables.cells import decode_text, encode_row
 
 STEM, SUFFIX = "summary", ".csv"
 _CLIP = ("complete", "frames", "duration_s", "fps")
-_TRACK = [f.name for f in fields(TrackSummary) if f.name not in ("counts", *EYES)]
+_TRACK = [f.name for f in fields(TrackSummary) if f.name not in ("counts", "subject", *EYES)]
 _EYE = [(eye, field.name) for eye in EYES for field in fields(EyeSummary)]
+_SUBJECT = ["subject", "tracks"]
 HEADER = encode_row(
     ["clip", "results", "error", *_CLIP, *_TRACK]
     + [f"count_{kind}" for kind in KINDS]
     + [f"{eye}_{name}" for eye, name in _EYE]
+    + _SUBJECT
 )
 
 
@@ -45,12 +47,16 @@ def read_listings(path: Path) -> list[Listing]:
 def encode_clip(listing: Listing, summary: dict[str, Any] | None) -> str:
     """`summary` is the clip's summary file, parsed. A clip with no face still has one row."""
     start = [*listing, *map((summary or {}).get, _CLIP)]
-    tracks = [list(_figures(track)) for track in summary["tracks"]] if summary else []
-    nothing: list[object] = [None] * (len(_TRACK) + len(KINDS) + len(_EYE))
-    return "".join(encode_row([*start, *figures]) for figures in tracks or [nothing])
+    # A summary from before there were subjects has only tracks.
+    subjects = summary.get("subjects", summary["tracks"]) if summary else []
+    rows = [list(_figures(subject)) for subject in subjects]
+    nothing: list[object] = [None] * (len(_TRACK) + len(KINDS) + len(_EYE) + len(_SUBJECT))
+    return "".join(encode_row([*start, *figures]) for figures in rows or [nothing])
 
 
-def _figures(track: dict[str, Any]) -> Iterator[object]:
-    yield from (track[name] for name in _TRACK)
-    yield from (track["counts"][kind] for kind in KINDS)
-    yield from (track[eye][name] for eye, name in _EYE)
+def _figures(subject: dict[str, Any]) -> Iterator[object]:
+    yield from (subject[name] for name in _TRACK)
+    yield from (subject["counts"][kind] for kind in KINDS)
+    yield from (subject[eye][name] for eye, name in _EYE)
+    yield subject.get("subject", subject["track"])
+    yield " ".join(map(str, subject.get("tracks", [subject["track"]])))

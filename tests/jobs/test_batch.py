@@ -112,7 +112,7 @@ def test_dask_without_workers_says_so_and_its_death_leaves_a_table(study, tmp_pa
         ThreadPoolExecutor(1) as thread,
     ):
         batch = thread.submit(mien.track_batch, [study], tmp_path / "out", executor=executor)
-        while not cluster.scheduler.tasks:
+        while not (said and cluster.scheduler.tasks):
             assert not batch.done()
             time.sleep(0.01)
         cluster.close()

@@ -3,7 +3,7 @@
 from mien.analysis.events import Event
 
 LONG_ENOUGH_S = 0.6  # real blinks last 0.15 to 0.4 s
-SLOW_PER_S = 8.0  # lids that are shut on purpose still move faster, on one flank or the other
+SLOW_PER_S = 7.0  # lids that are shut on purpose still move faster, on one flank or the other
 VERY_SLOW_S = 0.6  # closing plus reopening: one such closure says as much as two slow ones
 
 

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ from mien.output.tables.dataframes import import_extra
 
 Result = TypeVar("Result")
 CONNECT_TIMEOUT_S = 10
+WATCH_EVERY_S = 5  # a batch takes minutes, so asking more often would gain nothing
 
 
 def core_count() -> int:
@@ -82,6 +83,22 @@ def dask_executor(address: str, notify: Callable[[str], object]) -> Iterator[Exe
     except (OSError, ValueError):
         raise MienError(f"{address}: no Dask scheduler answers there") from None
     with client:
-        if not client.nthreads():
-            notify(f"{address}: the scheduler has no workers yet; waiting for one")
-        yield client.get_executor(pure=False)
+        ended = threading.Event()
+        watch = partial(_watch_workers, client, ended, lambda text: notify(f"{address}: {text}"))
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield client.get_executor(pure=False)
+        finally:
+            ended.set()
+
+
+def _watch_workers(client: Any, ended: threading.Event, notify: Callable[[str], object]) -> None:
+    """Says so each time that a cluster is left without workers. More may yet join it."""
+    had_workers = True
+    with suppress(Exception):  # a scheduler that stops is reported with each clip
+        while not ended.is_set():
+            has_workers = bool(client.nthreads())
+            if had_workers and not has_workers:
+                notify("the scheduler has no workers; waiting for one")
+            had_workers = has_workers
+            ended.wait(WATCH_EVERY_S)

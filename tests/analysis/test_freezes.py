@@ -36,3 +36,12 @@ def test_a_freeze_from_the_first_frame_is_found_by_the_second_pass():
 @pytest.mark.parametrize(("repeats", "noise"), [(1, 2), (4, 2), (1, 0)])
 def test_keeping_still_repeated_frames_and_an_animation_are_no_freeze(repeats, noise):
     assert emptied_s(lambda index: index // repeats, noise) == [[], []]
+
+
+def test_a_freeze_is_found_where_compression_lets_little_noise_through():
+    detector, grey, random = FreezeDetector(), STILL, np.random.default_rng(0)
+    for index in range(90):
+        if index < 45:
+            grey = grey + (random.random(STILL.shape) < 0.1).astype(np.uint8)
+        last = detector.update(Frame(index, index / 30, (face(),)), grey)
+    assert last.faces[0].lid_left is None

@@ -31,7 +31,7 @@ def test_other_content_at_the_same_path_is_another_clip(mien):
     for path in RES.glob("C0001-2.*"):
         path.unlink()
     assert "another input" not in mien("track", "card/C0001.MP4", "-o", RES, "--end", 0.05)[1]
-    assert lengths() == {"C0001": 3, "C0001-3": 2}
+    assert lengths() == {"C0001": 3, "C0001-3": 2, "earlier/C0001-3/C0001-3": 5}
 
 
 def test_a_rerun_leaves_no_file_of_other_settings_beside_its_own(mien):
@@ -58,7 +58,7 @@ def test_results_keep_their_names_as_a_study_grows(mien):
     assert lengths() == names
     assert listed() == [(name, str(frames)) for name, frames in names.items()]
     mien("track", "study/p2/visit.mp4", "-o", RES, "--end", 0.05)
-    assert lengths() == names | {"p2/visit.mp4": 2}
+    assert lengths() == names | {"p2/visit.mp4": 2, "p2/earlier/visit.mp4/visit.mp4": 4}
     assert dict(listed())["p2/visit.mp4"] == "2"
     for inputs in ([RES], RES.glob("*.csv")):
         status, said = mien("blinks", *inputs, "-o", "again")
@@ -88,3 +88,10 @@ def test_a_search_says_what_it_left_out(mien):
         status, said = mien("track", "study", "-o", "study", "--fps", 30, "-j", 1)
         assert said.startswith("study: left out run/right_1.png and 1 more .png file; take.xyz\n")
     assert status == 0 and lengths(Path("study")) == {"MOV001": 12, "run": 3}
+
+
+def test_a_rerun_with_other_settings_destroys_nothing(mien):
+    film("a.mp4", 6)
+    for words in ([], [], ["--end", 0.05], ["--end", 0.1]):
+        mien("track", "a.mp4", "-o", RES, *words)
+    assert lengths() == {"earlier/a/a": 6, "earlier/a-2/a": 2, "a": 3}

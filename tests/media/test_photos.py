@@ -119,3 +119,20 @@ def test_a_colour_profile_does_no_harm(tmp_path, suffix):
     for _ in range(3):
         assert looks_like(read_photo(path), card(3))
         gc.collect()  # a fault in freeing the profile would show only now
+
+
+def test_jpegs_joined_in_one_file_are_a_clip_but_a_photo_with_extras_is_not(tmp_path):
+    def jpeg(image, kind="JPEG", **options):
+        Image.fromarray(image).save(tmp_path / "part", kind, **options)
+        return (tmp_path / "part").read_bytes()
+
+    path = tmp_path / "a.jpg"
+    path.write_bytes(b"".join(map(jpeg, cards(5))))
+    with pytest.raises(InputError, match="--fps"):
+        Clip(path)
+    with Clip(path, Reading(fps=10)) as clip:
+        assert [looks_like(p.grey, card(p.index)) for p in clip] == [True] * 5
+    stereo = jpeg(card(0), "MPO", save_all=True, append_images=[Image.fromarray(card(1))])
+    for photo in (stereo, jpeg(card(0)) + jpeg(card(1, 48, 32))):
+        path.write_bytes(photo)
+        assert looks_like(read_photo(path), card(0))

@@ -15,7 +15,7 @@ SAME_LEVELS = 0.05  # mean difference in grey levels: a camera's noise passes th
 MIN_FREEZE_S = 0.4  # repeated frames and coarse compression hold a living face for less
 SETTLING_S = 0.35  # an encoder goes on refining a frozen picture for this long
 NOISY_SHARE = 0.25  # of the face's pixels: noise changes more of them, and a blink alone fewer
-NOISY_STEP_S = 0.15  # noise comes at least this often, also where frames are repeated
+NOISY_STEP_S = 0.15  # noise adds up to that within this, also under compression and repeats
 NOISY_RUN_S = 0.5  # longer than an encoder takes to settle after a key frame
 HALF_WIDTH = 0.6  # in eye spans: the compared square runs from the brows to the mouth
 
@@ -25,13 +25,16 @@ _UNSEEN: dict[str, Any] = dict.fromkeys(
 )
 
 
+_Patch = tuple[tuple[slice, slice], Pixels]
+
+
 @dataclass
 class _Watch:
     """One track's picture: since when it has been the same, and the freezes so far."""
 
     still_since_s: float = -math.inf
     noisy_since_s: float = -math.inf
-    last_noisy_s: float = -math.inf
+    sampled_s: float = -math.inf
     spans_s: list[tuple[float, float]] = field(default_factory=list)
 
 
@@ -44,21 +47,24 @@ class FreezeDetector:
 
     def __init__(self) -> None:
         self._watches: dict[int, _Watch] = {}
-        self._references: dict[int, tuple[tuple[slice, slice], Pixels]] = {}
+        self._references: dict[int, _Patch] = {}
+        self._samples: dict[int, _Patch] = {}
         self._has_noise = False
 
     def update(self, frame: Frame, grey: Pixels) -> Frame:
         """The frame as far as is known now. `grey` is kept, so it must not be written to."""
         before, self._references = self._references, {}
+        self._samples = {track: self._samples[track] for track in before.keys() & self._samples}
         for face in frame.faces:
             if (watch := self._watches.get(face.track)) is None:
                 watch = self._watches[face.track] = _Watch()
+            if not self._has_noise and frame.time_s - watch.sampled_s >= NOISY_STEP_S:
+                self._sample_noise(watch, frame.time_s, face, grey)
             reference = before.get(face.track)
-            if reference and self._is_same(watch, frame.time_s, grey[reference[0]], reference[1]):
+            if reference and _is_same(grey[reference[0]], reference[1]):
                 _extend(watch, frame.time_s)
             else:
-                square = _square_of(face)
-                reference, watch.still_since_s = (square, grey[square]), frame.time_s
+                reference, watch.still_since_s = _patch_of(face, grey), frame.time_s
             self._references[face.track] = reference
         return self.revise(frame)
 
@@ -76,17 +82,13 @@ class FreezeDetector:
         totals_s = (sum(end - start for start, end in w.spans_s) for w in self._watches.values())
         return max(totals_s, default=0.0) if self._has_noise else 0.0
 
-    def _is_same(self, watch: _Watch, time_s: float, now: Pixels, then: Pixels) -> bool:
-        if not now.size or now.shape != then.shape:
-            return False
-        if cv2.norm(now, then, cv2.NORM_L1) <= SAME_LEVELS * now.size:
-            return True
-        if not self._has_noise and np.count_nonzero(now != then) > NOISY_SHARE * now.size:
-            if time_s - watch.last_noisy_s > NOISY_STEP_S:
-                watch.noisy_since_s = time_s
-            watch.last_noisy_s = time_s
-            self._has_noise = time_s - watch.noisy_since_s >= NOISY_RUN_S
-        return False
+    def _sample_noise(self, watch: _Watch, time_s: float, face: Face, grey: Pixels) -> None:
+        square, then = self._samples.get(face.track) or _patch_of(face, grey)
+        now = grey[square]
+        if now.shape != then.shape or np.count_nonzero(now != then) <= NOISY_SHARE * now.size:
+            watch.noisy_since_s = time_s
+        self._samples[face.track], watch.sampled_s = _patch_of(face, grey), time_s
+        self._has_noise |= time_s - watch.noisy_since_s >= NOISY_RUN_S
 
     def _is_frozen(self, track: int, time_s: float) -> bool:
         if not (self._has_noise and (spans_s := self._watches[track].spans_s)):
@@ -103,8 +105,14 @@ def _extend(watch: _Watch, time_s: float) -> None:
         watch.spans_s.append((start_s, time_s))
 
 
-def _square_of(face: Face) -> tuple[slice, slice]:
+def _is_same(now: Pixels, then: Pixels) -> bool:
+    comparable = now.size > 0 and now.shape == then.shape
+    return comparable and cv2.norm(now, then, cv2.NORM_L1) <= SAME_LEVELS * now.size
+
+
+def _patch_of(face: Face, grey: Pixels) -> _Patch:
     half = HALF_WIDTH * face.size_px
     left, top = round(face.x_px - half), round(face.y_px - half / 2)
     side = round(2 * half)
-    return slice(max(0, top), max(0, top + side)), slice(max(0, left), max(0, left + side))
+    square = slice(max(0, top), max(0, top + side)), slice(max(0, left), max(0, left + side))
+    return square, grey[square]

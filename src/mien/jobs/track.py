@@ -93,7 +93,7 @@ def track_to_files(
         with TwoPasses(files, clip, options, tracker) as passes:
             damage = _first_pass(clip, options, files, tracker, passes, progress)
             summary, said = passes.finish(source, complete=damage is None)
-        said += files.commit(None if damage else job)
+        said += files.commit(f"damaged {job}" if damage else job)  # so it is not skipped
     notes = tuple(f"{source}: {note}" for note in said)
     return Outcome(source, stem, written=True, error=damage, notes=notes, summary=summary)
 

@@ -16,6 +16,7 @@ from av.container import InputContainer
 from mien.errors import InputError
 from mien.media.decoded import MAX_PIXELS, Damage, Decoded, Source, require_size
 from mien.media.folders import numbered_frames
+from mien.media.jpeg import is_joined_jpegs
 from mien.media.matroska import is_cut_off
 
 MAX_THREADS = 8  # each holds frames in memory, and more would only wait for the tracker
@@ -88,7 +89,8 @@ def _open(source: Path | str) -> InputContainer:
     # With the prefix and no pattern, `:` and `%` in a name mean nothing to FFmpeg.
     options = {"pattern_type": "none", "max_pixels": str(MAX_PIXELS)}
     options["fflags"] = "-genpts"  # invented stamps come out of order where AVI has B-frames
-    return av.open(f"file:{source.absolute()}", metadata_errors="replace", options=options)
+    form = "jpeg_pipe" if is_joined_jpegs(source) else None  # `.jpg` would make it one photo
+    return av.open(f"file:{source.absolute()}", "r", form, options, metadata_errors="replace")
 
 
 def _decode(

@@ -84,12 +84,13 @@ class ResultFiles:
     def commit(self, job: str | None = None) -> list[str]:
         """Move every file into place, in the order of the suffixes. Returns notes for the user.
 
-        `job` is a digest of the settings. If another job left files that this one does not write,
-        all of its files move to a folder of their own.
+        `job` is a digest of the settings. Another job's files first move to a folder of their own,
+        unless this one writes the very same. Without a `job`, files are simply replaced.
         """
         new = {suffix: [digest_of(sync(self.staged(suffix)))] for suffix in self._suffixes}
         old, notes = self._replaceable(), []
-        if (job is None or job != old.job) and any(map(old.holds, old.digests.keys() - new)):
+        differing = (suffix for suffix in old.digests if old.digests[suffix] != new.get(suffix))
+        if job is not None and job != old.job and any(map(old.holds, differing)):
             notes.append(f"its results with other settings are now in {self._set_aside(old)}")
         both = old.digests | {suffix: new[suffix] + old.digests.get(suffix, []) for suffix in new}
         record = replace(old, **vars(self._origin)) if self._origin else old

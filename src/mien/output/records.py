@@ -43,7 +43,7 @@ class Record:
     place: str = ""
     content: str = ""
     job: str | None = None
-    """The digest of the settings. Set once a run has finished on a whole input."""
+    """The digest of the settings. Set once a run has finished."""
     digests: dict[str, list[str]] = field(default_factory=dict)
     """By suffix, newest first. There are two while a file is being replaced."""
 

@@ -43,6 +43,8 @@ class Face(NamedTuple):
     gaze_yaw_deg: Annotated[float | None, "The same, to the picture's left."] = None
     lip_gap_mm: Annotated[float | None, "Between the lips' inner edges, at the middle."] = None
     subject: Annotated[int | None, "A number that stays with one person, over tracks."] = None
+    lid_error_left: Annotated[float | None, "The mean error to expect of `lid_left`."] = None
+    lid_error_right: Annotated[float | None, "The mean error to expect of `lid_right`."] = None
 
 
 class Frame(NamedTuple):

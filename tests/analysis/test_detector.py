@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -6,7 +7,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import mien
-from mien.analysis.detector import MAX_STEP_S, EventDetector, Sample
+from mien.analysis.detector import MAX_STEP_S, EventDetector
+from mien.analysis.samples import Sample
 from mien.synthesis import blink
 
 
@@ -137,10 +139,13 @@ def test_any_curve_gives_sound_events(pieces):
     time_s = np.cumsum(steps_s)
     assume((steps_s[1:] < MAX_STEP_S).any())
     events = mien.find_events(time_s, left, right)
-    assert len({(event.onset_s, event.duration_s) for event in events}) == len(events)
+    for before, after in pairwise(events):
+        assert before.onset_s + before.duration_s <= after.onset_s + 1e-9
     for event in events:
         end_s = event.onset_s + event.duration_s
         assert time_s[0] <= event.onset_s < end_s <= time_s[-1] + 1e-9
+        assert event.first_frame <= event.peak_frame <= event.last_frame
+        assert 0 <= event.quality <= 1
         inside = (event.onset_s <= time_s) & (time_s <= end_s)
         seen_s = time_s[inside & (np.isfinite(left) | np.isfinite(right))]
         assert (np.diff(seen_s) <= MAX_STEP_S).all()
@@ -189,3 +194,25 @@ def test_a_blink_is_one_event_though_one_eye_shuts_much_more_briefly():
     right = curve(TIME_S, (1.1, 1, 0.04, 0.03, 0.04))
     (event,) = mien.find_events(TIME_S, left, right)
     assert event.kind == "blink" and event.right.complete
+
+
+@pytest.mark.parametrize("other", ["same", "open", "hidden"])
+def test_a_closure_over_half_a_second_is_one_long_event(other):
+    lid = curve(TIME_S, (1, 1, 0.1, 0.9, 0.2)) - curve(TIME_S, (1.4, 0.5, 0.07, 0.05, 0.07))
+    right = {"same": lid, "open": 0 * lid, "hidden": np.nan * lid}[other]
+    (event,) = mien.find_events(TIME_S, lid, right)
+    assert event.kind == "long"
+    assert (event.first_frame, event.last_frame) == pytest.approx((30, 65), abs=2)
+
+
+def test_a_held_wink_may_narrow_the_other_eye_and_end_in_a_blink():
+    left = curve(TIME_S, (1, 1, 0.1, 0.45, 0.15))
+    right = np.maximum(0.35 * left, curve(TIME_S, (1.4,)))
+    assert kinds(mien.find_events(TIME_S, left, right)) == ["wink_left"]
+
+
+def test_quality_is_lower_for_a_faint_or_unconfirmed_event():
+    left = curve(TIME_S, (0.5,), (1.5, 0.3), (2.5,))
+    clear, faint, unconfirmed = mien.find_events(TIME_S, left, np.where(TIME_S < 2, left, np.nan))
+    assert clear.quality > 0.9 > 0.7 > max(faint.quality, unconfirmed.quality)
+    assert clear.peak_frame == left.argmax()

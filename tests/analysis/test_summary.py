@@ -126,3 +126,15 @@ def test_a_blink_under_way_on_the_first_frame_counts_at_any_time_origin(origin_s
         analysis.add(mien.Frame(index, time_s, (face(lid, lid),)))
     for events in (mien.find_events(times_s, lids), analysis.finish()):
         assert [(event.kind, event.onset_s) for event in events] == [("blink", origin_s)]
+
+
+@pytest.mark.parametrize(("iris_x_px", "closures"), [(100.0, 0), (None, 1)])
+def test_low_lids_over_irises_that_look_down_are_no_closure(iris_x_px, closures):
+    def script(time_s):
+        lid = blink(time_s, 2, 0.85, 0.2, 2)
+        irises = {"iris_left_x_px": iris_x_px, "iris_right_x_px": iris_x_px}
+        return [face(lid, lid, eye_pitch_deg=iris_x_px and 40 * lid, **irises)]
+
+    (track,) = analyse(script, 6).summaries()
+    assert sum(track.counts.values()) == closures
+    assert track.perclos == pytest.approx(closures / 3, abs=0.03)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mien.arrays import Doubles
+from mien.analysis.events import Thresholds
+from mien.arrays import Doubles, Mask
 
 SMOOTHING_S = 0.024  # averages noise at 240 fps, and leaves curves of 60 fps and less untouched
 SPEED_SPAN_S = 0.015  # speeds are taken over at least this long, or noise would set the fastest
@@ -18,6 +19,8 @@ REST_QUANTILE = 0.3  # the stretch beside a closure still holds part of its flan
 EDGE_SHARE = 0.12  # of the amplitude: the nearest to rest or peak that noise lets us time
 MAX_REST = 0.65  # a lid that stays above this was never seen open
 MAX_LAST_SEEN = 0.35  # nor was one that is still on its way, and above this, when the curve ends
+REOPENED = 0.35  # a lid that stays above this between two closures has only fluttered,
+MAX_FLUTTER_S = 0.3  # if it is closed again within this time
 MAX_DROPOUT_S = 0.075  # one frame at 30 fps, often the blurred one in the middle of a blink
 MAX_BRIDGE_S = 0.2  # too brief for an eye to open and shut again unseen
 
@@ -40,6 +43,7 @@ class Closure(NamedTuple):
     reopening: Flank | None
     shoulders_s: tuple[float, float]
     """The first and last sample near the peak."""
+    peak_s: float
 
     @property
     def flanks(self) -> list[Flank]:
@@ -80,12 +84,15 @@ def bridge(time_s: Doubles, lid: Doubles, closed: float) -> Doubles:
     return lid
 
 
-def find_closures(time_s: Doubles, lid: Doubles, min_swing: float) -> Iterator[Closure]:
+def find_closures(
+    time_s: Doubles, lid: Doubles, min_swing: float, limits: Thresholds
+) -> Iterator[Closure]:
     """Every rise of `min_swing` or more. None spans a NaN."""
     edges = np.flatnonzero(np.diff(np.isfinite(lid), prepend=False, append=False))
     for start, stop in edges.reshape(-1, 2):
         times, values = time_s[start:stop], lid[start:stop]
         turns = _turning_points(values.tolist(), min_swing)
+        turns = _without_flutter(times, values, turns, limits)
         for before, peak, after in zip(turns[::2], turns[1::2], turns[2::2], strict=False):
             yield _measure(times, values, before, peak, after)
 
@@ -113,6 +120,38 @@ def _turning_points(values: list[float], min_swing: float) -> list[int]:
     return turns
 
 
+def _without_flutter(
+    time_s: Doubles, lid: Doubles, turns: list[int], limits: Thresholds
+) -> list[int]:
+    """Join closures between which the eye did not reopen, if together they are a long one."""
+    runs = [turns[:1]]
+    closed = np.flatnonzero(lid >= limits.closed)
+    for peak, valley in zip(turns[1::2], turns[2::2], strict=True):
+        run = runs[-1]
+        around = closed[max(closed.searchsorted(run[-1]) - 1, 0) :][:2]
+        flutters = (
+            len(run) > 1
+            and min(lid[run[-2]], lid[peak]) >= limits.closed
+            and lid[run[-1]] > REOPENED
+            and np.ptp(time_s[around]) < MAX_FLUTTER_S
+        )
+        if not flutters:
+            runs.append(run[-1:])
+        runs[-1] += [peak, valley]
+    joined = turns[:1]
+    for run in runs[1:]:
+        during = slice(run[0], run[-1] + 1)
+        if len(run) > 3 and closed_s(time_s[during], lid[during] >= limits.closed) >= limits.long_s:
+            run = [run[0], max(run[1::2], key=lambda peak: lid[peak]), run[-1]]
+        joined += run[1:]
+    return joined
+
+
+def closed_s(time_s: Doubles, closed: Mask) -> float:
+    """The time that the `closed` samples stand for."""
+    return round(float(np.gradient(time_s)[closed].sum()), 4) if len(time_s) > 1 else 0.0
+
+
 def _measure(time_s: Doubles, lid: Doubles, before: int, peak: int, after: int) -> Closure:
     top = float(lid[peak])
     sides = []
@@ -120,7 +159,7 @@ def _measure(time_s: Doubles, lid: Doubles, before: int, peak: int, after: int) 
         drop = min(SHOULDER_DROP, (top - lid[valley]) / 2)
         sides.append(_flank(time_s[peak::step], lid[peak::step], abs(valley - peak), drop))
     (closing, start_s), (reopening, end_s) = sides
-    return Closure(top, closing, reopening, (start_s, end_s))
+    return Closure(top, closing, reopening, (start_s, end_s), float(time_s[peak]))
 
 
 def _flank(time_s: Doubles, lid: Doubles, valley: int, drop: float) -> tuple[Flank | None, float]:

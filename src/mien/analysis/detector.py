@@ -2,17 +2,17 @@
 
 import math
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mien.analysis.closures import MAX_REACH_S
-from mien.analysis.events import Event, EyeEvent, Thresholds
+from mien.analysis.events import Event, EyeEvent, Kind, Thresholds
 from mien.analysis.pairing import Lead, LidPair
+from mien.analysis.quality import event_quality
+from mien.analysis.samples import Sample
 from mien.arrays import Doubles
 from mien.errors import InputError
-from mien.face import Face, Frame
 from mien.settings import require_within
 
 MAX_STEP_S = 0.25  # a whole blink fits into a longer gap between frames
@@ -20,21 +20,6 @@ SETTLE_S = MAX_REACH_S + 0.5  # later samples no longer change an event that end
 ANALYSE_EVERY_S = 8.0  # each pass repeats the settling stretch, so rare passes cost less
 HISTORY_S = 2 * SETTLE_S
 LID_RANGE = (-2.0, 2.0)  # beyond wide-open eyes and any noise: such a curve is in other units
-
-
-class Sample(NamedTuple):
-    """NaN where an eye was not seen."""
-
-    time_s: float
-    lid_left: float
-    lid_right: float
-    aperture_left_mm: float = math.nan
-    aperture_right_mm: float = math.nan
-
-    @classmethod
-    def of(cls, frame: Frame, face: Face) -> "Sample":
-        eyes = (face.lid_left, face.lid_right, face.aperture_left_mm, face.aperture_right_mm)
-        return cls(frame.time_s, *[math.nan if value is None else value for value in eyes])
 
 
 class EventDetector:
@@ -49,7 +34,7 @@ class EventDetector:
     def _start(self) -> None:
         self._samples: list[Sample] = []
         self._analysed_s = -math.inf
-        self._reported_s = [-math.inf, -math.inf]  # by eye: the end of its last closure
+        self._reported_s = -math.inf  # the end of the last event
         self._last_peak_s: list[float | None] = [None, None]
         self._hidden_s = [-math.inf, -math.inf]  # by eye: last seen hidden in the dropped samples
 
@@ -80,22 +65,39 @@ class EventDetector:
             if end_s > until_s:
                 open_since_s.append(start_s)
             elif self._is_new(lead, end_s) and (judged := pair.judge(lead, self._origin_s)):
-                kind, *parts = judged
-                left, right = (self._note(eye, part, columns) for eye, part in enumerate(parts))
-                events.append(Event(start_s, end_s - start_s, self._track, kind, left, right))
+                events.append(self._report(lead, *judged, columns))
         self._forget(columns, open_since_s, until_s)
         return events
 
     def _is_new(self, lead: Lead, end_s: float) -> bool:
+        """Not reported yet, and not begun within an event that was."""
         # The oldest samples kept are only context: a closure there may have lost its start.
         recent = end_s > self._analysed_s - SETTLE_S - MAX_STEP_S
-        return recent and lead.closure.shoulders_s[1] > self._reported_s[lead.eye]
+        return recent and lead.closure.span_s("top_s")[0] >= self._reported_s
+
+    def _report(
+        self, lead: Lead, kind: Kind, own: EyeEvent, other: EyeEvent | None, columns: Doubles
+    ) -> Event:
+        start_s, end_s = lead.closure.span_s("base_s")
+        # A lid that is still settling from one event has not begun the next.
+        start_s, self._reported_s = max(start_s, self._reported_s), end_s
+        parts = (other, own) if lead.eye else (own, other)
+        left, right = (self._note(eye, part, columns) for eye, part in enumerate(parts))
+        time_s, errors, frames = columns[0], columns[5 + lead.eye], columns[7]
+        nearest = [abs(time_s - at_s).argmin() for at_s in (start_s, lead.closure.peak_s, end_s)]
+        first, peak, last = (None if math.isnan(x) else int(x) for x in frames[nearest])
+        errors = errors[nearest[0] : nearest[2] + 1]
+        error = float(np.nanmean(errors)) if np.isfinite(errors).any() else math.nan
+        quality = event_quality(kind, own, other, error, self._thresholds)
+        duration_s = end_s - start_s
+        return Event(
+            start_s, duration_s, self._track, kind, left, right, first, peak, last, quality
+        )
 
     def _note(self, eye: int, part: EyeEvent | None, columns: Doubles) -> EyeEvent | None:
-        """Remember an eye's closure as reported, and give it its interval."""
-        if part is None or part.onset_s is None or part.duration_s is None:
+        """Give an eye's closure its interval from the one before."""
+        if part is None or part.onset_s is None:
             return part
-        self._reported_s[eye] = part.onset_s + part.duration_s
         peak_s = part.onset_s + (part.closing_s or 0) + (part.closed_s or 0) / 2
         last_s, self._last_peak_s[eye] = self._last_peak_s[eye], peak_s
         if last_s is None or self._last_hidden_s(eye, columns, peak_s) > last_s:
@@ -144,5 +146,8 @@ def find_events(
     for extreme in (np.fmin, np.fmax):
         require_within("a lid value", extreme.reduce(columns[1:], None, initial=0), *LID_RANGE)
     detector = EventDetector(0, thresholds or Thresholds(), columns[0].min(initial=math.inf))
-    events = [event for row in columns.T.tolist() for event in detector.add(Sample(*row))]
+    samples = (
+        Sample(t, left, right, frame=i) for i, (t, left, right) in enumerate(columns.T.tolist())
+    )
+    events = [event for sample in samples for event in detector.add(sample)]
     return events + detector.flush()

@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mien.analysis.closures import MAX_REST, MIN_REACH_S, Closure, bridge, find_closures, smooth
+from mien.analysis.closures import (
+    MAX_REACH_S,
+    MAX_REST,
+    MIN_REACH_S,
+    Closure,
+    bridge,
+    closed_s,
+    find_closures,
+    smooth,
+)
 from mien.analysis.events import EyeEvent, Kind, Thresholds
 from mien.arrays import Doubles
 
@@ -16,6 +25,8 @@ MIN_REST_S = 0.12  # at half height: closures this near each other are one movem
 PARTNER_SHARE = 0.25  # a much briefer closure of the other eye is an event of its own
 ONE_BLINK_S = 0.5  # unless both lie within this, at half height: then they are one blink
 WEAK_PARTNER_FACTOR = 1.5  # a palsied lid stays down about as long; a lowered gaze, far longer
+HELD_S = 0.3  # a wink that is held shut this long narrows the other eye too,
+SQUINT = 0.55  # but by less than this
 LONE_PARTIAL_FACTOR = 1.5  # noise rarely moves both lids at once, so one alone must move further
 
 
@@ -43,7 +54,7 @@ class LidPair:
         waiting = [
             (eye, closure)
             for eye, lid in enumerate(self._lids)
-            for closure in find_closures(self._time_s, lid, swing)
+            for closure in find_closures(self._time_s, lid, swing, self._thresholds)
             if closure.amplitude >= self._thresholds.min_amplitude
         ]
         waiting = [found for found in waiting if not self._is_false_start(*found, waiting)]
@@ -52,25 +63,22 @@ class LidPair:
             eye, closure = waiting.pop()
             if not self._can_lead(closure):
                 return
-            partners = [c for e, c in waiting if e != eye and self._accompanies(c, closure)]
-            waiting = [(e, c) for e, c in waiting if e == eye or c not in partners]
+            beside = [c for e, c in waiting if e != eye and _overlap(c, closure, "base_s")]
+            partners = [c for c in beside if self._accompanies(c, closure)]
+            within = [c for c in beside if _overlap(c, closure, "half_s")]
+            # An eye that stays shut beside one that blinks is a state, and no event.
+            if within and not partners and closure.width_s("half_s") > MAX_REACH_S:
+                continue
+            waiting = [(e, c) for e, c in waiting if e == eye or c not in partners + within]
             yield Lead(eye, closure, partners[-1] if partners else None)
 
-    def judge(
-        self, lead: Lead, origin_s: float
-    ) -> tuple[Kind, EyeEvent | None, EyeEvent | None] | None:
-        """The kind, and the left and right eye's parts; or `None` if this is no event."""
+    def judge(self, lead: Lead, origin_s: float) -> tuple[Kind, EyeEvent, EyeEvent | None] | None:
+        """The kind, the leading eye's part and the other's; or `None` if this is no event."""
         limits, closure = self._thresholds, lead.closure
         own = self._timed_part(lead.eye, closure)
         other = self._other_part(lead)
-        kind: Kind
         closes = closure.peak >= limits.closed
-        if closes and other and other.amplitude < limits.wink_other and other.peak < limits.closed:
-            kind = ("wink_left", "wink_right")[lead.eye]
-        elif closes and self._closed_s(lead.eye, closure) >= limits.long_s:
-            kind = "long"
-        else:
-            kind = "blink" if closes else "partial"
+        kind = self._kind_of_closed(lead, other) if closes else "partial"
         # What hides an eye or ends a shot can look like a lid on its way down, but not for long.
         # Only at the very start of a recording can neither have happened.
         under_way = (
@@ -82,7 +90,21 @@ class LidPair:
         slight = not closes and own.amplitude < LONE_PARTIAL_FACTOR * limits.min_amplitude
         if alone and (slight or closure.width_s("half_s") < MIN_LONE_HALF_S):
             return None
-        return (kind, other, own) if lead.eye else (kind, own, other)
+        return kind, own, other
+
+    def _kind_of_closed(self, lead: Lead, other: EyeEvent | None) -> Kind:
+        limits, during = self._thresholds, self._between(*lead.closure.span_s("base_s"))
+        closed = self._lids[lead.eye][during] >= limits.closed
+        beside = self._lids[1 - lead.eye][during]
+        # A wink that ends in a blink is two short closures of the eyes, and not one long one.
+        parts = [closed & (beside < SQUINT), closed & ~(beside < SQUINT)]
+        alone_s, together_s = (closed_s(self._time_s[during], part) for part in parts)
+        is_one_sided = alone_s > together_s
+        if alone_s + (0 if is_one_sided else together_s) >= limits.long_s:
+            return "long"
+        is_held = is_one_sided and alone_s >= HELD_S
+        is_still = other and other.amplitude < limits.wink_other and other.peak < limits.closed
+        return ("wink_left", "wink_right")[lead.eye] if is_held or is_still else "blink"
 
     def _is_false_start(self, eye: int, closure: Closure, all_: list[tuple[int, Closure]]) -> bool:
         """Whether a lid went part of the way, and then shut without coming to rest between."""
@@ -98,25 +120,19 @@ class LidPair:
         return half_s >= MIN_HALF_S and (brief or closure.peak >= limits.closed)
 
     def _accompanies(self, closure: Closure, lead: Closure) -> bool:
-        (start_s, end_s), (lead_start_s, lead_end_s) = (c.span_s("base_s") for c in (closure, lead))
         ratio = closure.width_s("half_s") / lead.width_s("half_s")
         most = 1 / PARTNER_SHARE if self._can_lead(closure) else WEAK_PARTNER_FACTOR
         least = PARTNER_SHARE if lead.width_s("half_s") > ONE_BLINK_S else 0
-        return start_s < lead_end_s and lead_start_s < end_s and least <= ratio <= most
+        return least <= ratio <= most
 
     def _prominence(self, closure: Closure) -> tuple[bool, bool, bool, float]:
         closes = closure.peak >= self._thresholds.closed
         area_s = closure.amplitude * closure.width_s("half_s")
-        return self._can_lead(closure), closes, len(closure.flanks) == 2, area_s
+        is_sound = len(closure.flanks) == 2 or area_s >= self._thresholds.long_s
+        return self._can_lead(closure), closes, is_sound, area_s
 
     def _between(self, start_s: float, end_s: float) -> slice:
         return slice(self._time_s.searchsorted(start_s), self._time_s.searchsorted(end_s, "right"))
-
-    def _closed_s(self, eye: int, closure: Closure) -> float:
-        during = self._between(*closure.span_s("base_s"))
-        closed = self._lids[eye][during] >= self._thresholds.closed
-        steps_s = np.gradient(self._time_s[during]) if len(closed) > 1 else np.zeros(len(closed))
-        return round(float(steps_s[closed].sum()), 4)
 
     def _part(self, eye: int, peak: float, amplitude: float, during: slice) -> EyeEvent:
         least_mm = float(np.fmin.reduce(self._apertures_mm[eye, during], initial=np.inf))
@@ -154,3 +170,8 @@ class LidPair:
         around = around[np.isfinite(around)]
         rest = float(np.median(around)) if len(around) else min(level, MAX_REST)
         return self._part(eye, float(lid[during].max()), max(0.0, level - rest), during)
+
+
+def _overlap(one: Closure, other: Closure, level: str) -> bool:
+    (start_s, end_s), (other_start_s, other_end_s) = one.span_s(level), other.span_s(level)
+    return start_s < other_end_s and other_start_s < end_s

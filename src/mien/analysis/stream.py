@@ -4,8 +4,9 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 
-from mien.analysis.detector import EventDetector, Sample
+from mien.analysis.detector import EventDetector
 from mien.analysis.events import Event, Thresholds
+from mien.analysis.samples import Sample
 from mien.analysis.slow_motion import SlowMotionDetector
 from mien.analysis.summary import SubjectSummary, Tally, TrackSummary, subject_of
 from mien.errors import InputError
@@ -33,7 +34,7 @@ class EventStream:
             if track not in gone:
                 gone[track] = EventDetector(track, self._thresholds, self._origin_s)
             detector = self._detectors[track] = gone.pop(track)
-            events += detector.add(Sample.of(frame, face))
+            events += detector.add(Sample.of(frame, face, self._thresholds.closed))
         for track in sorted(gone):
             events += gone[track].flush()
         return events

@@ -10,6 +10,7 @@ from itertools import accumulate
 
 from mien.analysis.detector import MAX_STEP_S
 from mien.analysis.events import KINDS, Event, EyeEvent, Thresholds
+from mien.analysis.samples import closures_of
 from mien.face import Face, Frame
 
 OPEN_LID = 0.2  # below this an eye counts toward the open aperture
@@ -205,7 +206,7 @@ class _FaceTally:
         self._last_s, self._subject = time_s, subject
         if face.person:
             self._names[face.person] += 1
-        left, right = face.lid_left, face.lid_right
+        left, right = closures_of(face, self._closed_level)
         self._left.add(step_s, left, face.aperture_left_mm)
         self._right.add(step_s, right, face.aperture_right_mm)
         if seen := [lid for lid in (left, right) if lid is not None]:

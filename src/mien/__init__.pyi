@@ -13,6 +13,7 @@ from .jobs.track import track as track
 from .media.clip import Reading as Reading
 from .output.tables.dataframes import to_dataframe as to_dataframe
 from .recognition.gallery.gallery import Gallery as Gallery
+from .recognition.gallery.gallery import Located as Located
 from .recognition.gallery.gallery import Match as Match
 from .settings import Method as Method
 from .settings import Optics as Optics

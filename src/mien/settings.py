@@ -56,7 +56,7 @@ class Solver(StrEnum):
     BIASED = "biased"
 
 
-DEFAULT_SOLVER = Solver.NEAREST
+DEFAULT_SOLVER = Solver.OVERDETERMINED
 
 
 class PoseTracker(StrEnum):
@@ -82,6 +82,12 @@ class Method:
     """What finds the pose. Actions and lids come from the appearance models either way."""
     solver: Solver = DEFAULT_SOLVER
     """How a gallery's entries are weighed."""
+    photometric_adjustment: bool = False
+    """Move each entry into the light of the face before weighing who it is (Chugan's Eq. 2)."""
+    sub_images: bool = False
+    """Also weigh the eyes, the nose and the mouth apart (their section 3.1)."""
+    hand_over: bool = True
+    """Let the tracker take up the shape and texture that a gallery infers (their section 2.1)."""
 
     def __post_init__(self) -> None:
         require_choice(PoseTracker, self.tracker)

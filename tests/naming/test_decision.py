@@ -1,4 +1,4 @@
-from mien.naming.decision import Decision, Quality, is_usable
+from mien.naming.decision import Decision, Quality, classify, is_usable
 
 GOOD, EFFECTIVE, INEFFECTIVE = Quality
 
@@ -6,14 +6,13 @@ GOOD, EFFECTIVE, INEFFECTIVE = Quality
 def decide(*frames):
     decision = Decision()
     for person, quality in frames:
-        decision.vote(person, quality, 1 / 30)
+        decision.vote(person, quality)
     return decision
 
 
 def test_frames_are_classed_by_margin_correlation_turn_and_cover():
-    classify = Decision().classify
-    assert [classify(margin, 0.99) for margin in (0.2, 0, -0.2)] == [GOOD, EFFECTIVE, INEFFECTIVE]
-    assert [classify(0.2, c) for c in (0.96, 0.9)] == [EFFECTIVE, INEFFECTIVE]
+    assert [classify(margin, 0.99) for margin in (0.2, 0.02, 0)] == [GOOD, EFFECTIVE, INEFFECTIVE]
+    assert [classify(0.2, c) for c in (0.8, 0.5)] == [EFFECTIVE, INEFFECTIVE]
     assert [is_usable(10, 1), is_usable(60, 1), is_usable(10, 0.3)] == [True, False, False]
 
 
@@ -27,23 +26,27 @@ def test_three_effective_frames_decide_if_they_agree():
     assert decide(*[(1, EFFECTIVE), (1, EFFECTIVE), (2, EFFECTIVE)] * 3).person is None
 
 
-def test_a_stranger_who_stays_gets_no_lenience():
-    assert Decision().classify(-0.02, 0.99) is EFFECTIVE
-    assert decide(*[(1, INEFFECTIVE)] * 300).classify(-0.02, 0.99) is INEFFECTIVE
-
-
-def test_a_name_survives_doubtful_frames_but_not_many_nor_a_bad_one_nor_a_cut():
+def test_a_name_survives_contradicting_frames_but_not_many_in_a_row_nor_one_after_a_jump():
     decision = decide((1, GOOD))
-    for margin in (-0.1, 0.1) * 20:
-        decision.confirm(margin, 1, 0.1)
-    decision.confirm(-0.3, 0.6, 10)  # a covered mouth explains that
+    for step in range(40):
+        decision.confirm(step % 4 > 0, step / 10, 0.45)
+    decision.confirm(False, 4, 0.45)
     assert decision.person == 1
-    for _ in range(11):
-        decision.confirm(-0.1, 1, 0.1)
+    for step in range(41, 47):
+        decision.confirm(True, step / 10, 0.45)
     assert decision.person is None
     decision = decide((1, GOOD))
-    decision.confirm(-0.3, 1, 0.1)
+    decision.confirm(True, 1, patience_s=0)
     assert decision.person is None
+
+
+def test_in_hindsight_a_name_holds_from_the_start_until_it_was_first_contradicted():
     decision = decide((1, GOOD))
-    decision.confirm_at_once(-0.1)
-    assert decision.person is None
+    for time_s in (5, 6):
+        decision.confirm(True, time_s, 0.45)
+    assert [decision.person_at(time_s) for time_s in (0, 4.9, 5.1)] == [1, 1, None]
+    decision.vote(1, GOOD)
+    assert decision.person_at(5.1) == 1
+    decision.confirm(True, 8, patience_s=0)
+    decision.vote(2, GOOD, since_s=9)
+    assert [decision.person_at(time_s) for time_s in (7, 8.5, 9.5)] == [1, None, 2]

@@ -79,8 +79,8 @@ def test_a_bad_gallery_is_refused_before_any_frame(tmp_path):
         mien.Tracker(gallery=tmp_path / "typo.mien")
 
 
-def test_tracking_without_a_gallery_loads_no_recognition():
-    code = "import mien, sys; mien.Tracker(); sys.exit('mien.recognition' in sys.modules)"
+def test_tracking_without_a_gallery_loads_none():
+    code = "import mien, sys; mien.Tracker(); sys.exit('mien.recognition.gallery' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

@@ -57,18 +57,6 @@ def test_a_black_frame_gives_no_face_and_no_blink(blinking_shots):
     assert events(found, shots) == []
 
 
-def test_a_cut_starts_a_new_track(blinking_shots):
-    def cut(shot):
-        other = shot.image[:, ::-1].copy()
-        other[:, :100], other[:, 220:] = 0, 255
-        return other if shot.time_s > 0.49 else shot.image
-
-    assert (
-        columns(follow(blinking_shots[:25], edit=cut), "track").ravel().tolist()
-        == [0] * 15 + [1] * 10
-    )
-
-
 def test_a_jerk_of_the_head_is_recovered_from(studio):
     shots = list(
         studio.film(

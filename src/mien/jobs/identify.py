@@ -6,28 +6,34 @@ from typing import NamedTuple
 from mien.errors import InputError
 from mien.media.clip import read_photo
 from mien.recognition.enrolment.finder import NoFaceError
-from mien.recognition.gallery.gallery import Gallery, Match
+from mien.recognition.gallery.gallery import Gallery, Located, Match
 from mien.settings import Solver
 
 
 class Identified(NamedTuple):
-    """One photo. A `note` says why it has no face, an `error` why it could not be read."""
+    """A face, or a photo with a `note` on why it has none or an `error` on why it is unread."""
 
     file: str
-    match: Match
+    match: Match | Located
     note: str | None = None
     error: str | None = None
 
 
 def identify_photos(
-    photos: Iterable[str], gallery: Gallery, cropped: bool, solver: Solver
+    photos: Iterable[str], gallery: Gallery, cropped: bool, solver: Solver, faces: int | None = None
 ) -> Iterator[Identified]:
+    """The dominant face of each photo, or with `faces` up to so many of them."""
     for photo in photos:
         try:
-            portrait = gallery.portrait(read_photo(photo), cropped)
+            image = read_photo(photo)
+            matches: list[Match] | list[Located]
+            if faces is None:
+                matches = [gallery.identify_portrait(gallery.portrait(image, cropped), solver)]
+            elif not (matches := gallery.identify_all(image, faces, solver=solver)):
+                raise NoFaceError("no face")
         except NoFaceError as error:
             yield Identified(photo, Match(), note=f"{photo}: {error}")
         except InputError as error:
             yield Identified(photo, Match(), error=str(error))
         else:
-            yield Identified(photo, gallery.identify_portrait(portrait, solver))
+            yield from (Identified(photo, match) for match in matches)

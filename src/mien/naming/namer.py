@@ -9,35 +9,42 @@ from typing import NamedTuple
 import numpy as np
 
 from mien.actions import ACTIONS
-from mien.arrays import Doubles, Pixels
+from mien.arrays import Doubles, Floats, Pixels
 from mien.face import Face
 from mien.mesh.camera import POSE
 from mien.mesh.fitting import STATE, fit_landmarks
 from mien.mesh.wireframe import shipped_wireframe
-from mien.naming.decision import Decision, Quality, is_usable
+from mien.naming.decision import Decision, classify, is_usable
 from mien.naming.inferred_view import draw_inferred
-from mien.naming.schedule import BUSY_WAIT_S, CALM_WAIT_S, RecognitionSchedule
-from mien.recognition.features.local import describe
+from mien.naming.schedule import RecognitionSchedule
+from mien.recognition.features.local import Description, describe
 from mien.recognition.features.texture import Texture, sample_texture
 from mien.recognition.gallery.gallery import Gallery
 from mien.recognition.models.augmented import InferredFace
-from mien.recognition.models.identity import Descriptor
-from mien.recognition.recogniser import Recogniser, one_thread
+from mien.recognition.models.background import STEADY_SHARE, same_face_bar, unit
+from mien.recognition.recogniser import Recogniser
+from mien.recognition.threads import one_thread
 from mien.regions import Region
 from mien.tracking.head.model import HeadModel
-from mien.tracking.tracks.track import Toolkit, Track
+from mien.tracking.tracks.track import State, Toolkit, Track
 from mien.tracking.tracks.verification import landmarks_at
 from mien.tracking.view import TrackView
 
 _MOST_EXPRESSION_TURN_DEG = 50.0
 _RIVAL_SHARE = 0.7  # an expression is unclear if another has this much of its weight
+_NEAR_MARGIN = -0.04  # a face that comes this near a name is worth trying again soon
+_STRANGER_SHARE = 0.85  # of the weight that is safe: a clear view with less speaks against a name
+_CLEAR_TURN_DEG = 25.0  # a view that is turned further is not clear
+_CLEAR_SHARE = 0.9  # nor is one that shows less of the face
+_PATIENCE_S = 1.5  # with contradiction, for the least steady face; a steady one gets less
+_UNEASY_SHARE = 0.8  # of its usual likeness: a face with less may be dissolving into another
+_NAMED_MEMORY = 0.7  # the share of the named face's mean descriptor that a new one leaves
 
 
 class _Observation(NamedTuple):
     texture: Texture
-    descriptor: Descriptor
+    description: Description
     actions: Doubles
-    covered: Sequence[Region]
 
 
 class Namer:
@@ -48,18 +55,29 @@ class Namer:
         self._recogniser = opened.recogniser()
         self._kit = kit
         self._names: dict[Track, TrackName] = {}
+        self._decisions: dict[int, Decision] = {}
+        """By track number, and small enough to keep for every track of a clip."""
 
-    def name(
-        self, tracks: Sequence[Track], faces: Sequence[Face], image: Pixels, time_s: float
-    ) -> list[Face]:
-        """The tracks' faces with names. A track that was missing from a frame starts afresh."""
-        before, self._names, named = self._names, {}, []
-        for track, face in zip(tracks, faces, strict=True):
-            name = self._names[track] = before.get(track) or TrackName(
-                self._recogniser, self._kit, RecognitionSchedule(track.head, face, time_s)
-            )
-            named.append(name.update(track, face, image, time_s))
-        return named
+    def name(self, track: Track, face: Face, image: Pixels, time_s: float) -> Face:
+        """The face with its name and expression, if it has them."""
+        if track not in self._names:
+            self._names = {t: n for t, n in self._names.items() if t.state is not State.ENDED}
+            schedule = RecognitionSchedule(track.head, face, time_s)
+            self._names[track] = TrackName(self._recogniser, self._kit, schedule)
+            self._decisions[track.number] = self._names[track].decision
+        face = self._names[track].update(track, face, image, time_s)
+        track.person = face.person
+        return face
+
+    def revise(self, face: Face, time_s: float) -> Face:
+        """An earlier face with the name that its track has been given since, or has lost."""
+        person = self._decisions[face.track].person_at(time_s)
+        name = None if person is None else self._recogniser.people[person]
+        return face if name == face.person else face._replace(person=name, expression=None)
+
+    def is_enrolled(self, texture: Texture) -> bool:
+        with one_thread():
+            return self._recogniser.candidate(describe(texture), self._kit.method).margin > 0
 
     def view(self, track: Track) -> TrackView:
         """The track's view, with the inferred face if it has a name."""
@@ -68,37 +86,53 @@ class Namer:
 
 
 class TrackName:
-    """Looks at one face now and then, and keeps what the looks said."""
+    """Recognises one face now and then, and keeps the answers."""
 
     def __init__(self, recogniser: Recogniser, kit: Toolkit, schedule: RecognitionSchedule) -> None:
         self._recogniser, self._kit, self._schedule = recogniser, kit, schedule
-        self._decision = Decision()
+        self.decision = Decision()
+        self._is_near = self._is_uneasy = False
+        self._stranger: tuple[float, Floats] | None = None
+        """When the track last clearly showed nobody who is enrolled, and that face."""
+        self._named: Floats
+        """The mean descriptor of the frames that bore the name out."""
         self._expression: str | None = None
         self._weighed: tuple[Texture, Doubles] | None = None
         self._inferred: InferredFace | None = None
         self._taken_up: tuple[HeadModel, int] | None = None
 
     def update(self, track: Track, face: Face, image: Pixels, time_s: float) -> Face:
-        schedule, decision = self._schedule, self._decision
+        schedule, decision, before = self._schedule, self.decision, self.decision.person
         schedule.see(track.head, face, time_s)
-        if decision.person is None:
-            due = schedule.is_due_unnamed()
+        jumped = track.unbroken_s == time_s
+        if before is None:
+            identifies, reads = (
+                schedule.is_name_due(time_s - track.unbroken_s, self._is_near),
+                False,
+            )
         else:
-            expressive = self._recogniser.has_expressions(decision.person)
-            due = schedule.is_due_named(decision.is_in_doubt, expressive)
-        if due:
+            identifies = jumped or schedule.is_check_due(decision.is_contradicted, self._is_uneasy)
+            reads = self._recogniser.has_expressions(before) and schedule.is_expression_due()
+        if identifies or reads:
             with one_thread():
-                self._recognise(track.head, _covered_parts(face), image)
-            schedule.note_recognition()
+                covered = _covered_parts(face)
+                seen = self._observe(track, covered)
+                if identifies:
+                    self._identify(seen, math.degrees(track.head.turn()), time_s, jumped)
+                    schedule.note_identity()
+                if decision.person is not None:
+                    self._read_expression(decision.person, seen, track.head, covered, image)
+                    schedule.note_expression()
         if (person := decision.person) is None:
             return face
-        if self._taken_up != (track.head, person) and (inferred := self.inferred()):
+        is_new = self._kit.method.hand_over and self._taken_up != (track.head, person)
+        if is_new and (inferred := self.inferred()):
             self._taken_up = track.head, person
             self._hand_over(inferred, track)
         return face._replace(person=self._recogniser.people[person], expression=self._expression)
 
     def inferred(self) -> InferredFace | None:
-        if self._decision.person is None or self._weighed is None:
+        if self.decision.person is None or self._weighed is None:
             return None
         if self._inferred is None:
             with one_thread():
@@ -111,74 +145,77 @@ class TrackName:
         if (mesh := self._kit.mesh) is shipped_wireframe():
             track.head.take_up_depth(mesh.vertices(inferred.units[len(ACTIONS) :])[2])
 
-    def _recognise(self, head: HeadModel, covered: Sequence[Region], image: Pixels) -> None:
-        decision, was_named = self._decision, self._decision.person is not None
-        observation = self._observe(
-            head, covered, image, afresh=self._kit.mesh is not shipped_wireframe()
-        )
-        turn_deg = math.degrees(head.turn())
-        usable = is_usable(turn_deg, observation.descriptor.seen)
-        if not was_named and usable:
-            self._vote(observation)
-        if (person := decision.person) is None:
+    def _identify(self, seen: _Observation, turn_deg: float, time_s: float, jumped: bool) -> None:
+        """Vote for a name, or check the one that the track has."""
+        decision, recogniser = self.decision, self._recogniser
+        share = float(seen.description.seen.mean())
+        if not is_usable(turn_deg, share) and not (jumped and decision.person is not None):
             return
-        observation, margin, expression, weights = self._read(person, observation, head, image)
-        if was_named and self._schedule.jumped:
-            decision.confirm_at_once(margin)
-        elif was_named and usable:
-            decision.confirm(
-                margin, observation.descriptor.seen, min(self._schedule.waited_s, BUSY_WAIT_S)
-            )
-        self._schedule.be_eager()
-        readable = Region.MOUTH not in observation.covered and turn_deg <= _MOST_EXPRESSION_TURN_DEG
-        self._expression = expression if readable else None
-        self._weighed, self._inferred = (observation.texture, weights), None
-
-    def _vote(self, observation: _Observation) -> None:
-        candidate = self._recogniser.candidate(observation.descriptor, self._kit.method.solver)
-        correlation = self._recogniser.learnt.augmented.correlation(observation.texture)
-        quality = self._decision.classify(candidate.margin, correlation)
-        self._decision.vote(candidate.number, quality, min(self._schedule.waited_s, CALM_WAIT_S))
-        if quality is Quality.EFFECTIVE:
-            self._schedule.be_eager()
-
-    def _read(
-        self, person: int, observation: _Observation, head: HeadModel, image: Pixels
-    ) -> tuple[_Observation, float, str | None, Doubles]:
-        """The observation to go by, the person's margin in it, their expression and its weights.
-
-        The head model's six actions cannot puff cheeks or pucker lips, and a grimace can pass for
-        a cover. So in doubt the mesh is fitted afresh, as it was on the enrolled pictures.
-        """
-        recogniser = self._recogniser
-        _, margin = recogniser.margin(observation.descriptor, person)
-        expression, weights = recogniser.expression(
-            person, observation.descriptor, observation.actions
+        number, score, margin, descriptor = recogniser.candidate(
+            seen.description, self._kit.method, decision.person
         )
-        unclear = np.count_nonzero(weights > _RIVAL_SHARE * weights.max()) > 1
-        if recogniser.has_expressions(person) and (unclear or margin < 0 or observation.covered):
-            fresh = self._observe(head, (), image, afresh=True)
-            _, fresh_margin = recogniser.margin(fresh.descriptor, person)
-            if not observation.covered or fresh_margin > margin:
-                return (
-                    fresh,
-                    fresh_margin,
-                    *recogniser.expression(person, fresh.descriptor, fresh.actions),
-                )
-        return observation, margin, expression, weights
+        is_clear = turn_deg < _CLEAR_TURN_DEG and share > _CLEAR_SHARE
+        is_stranger = is_clear and score < _STRANGER_SHARE * (score - margin)
+        if decision.person is not None:
+            # A poor view of the right person is still like the views that got the name.
+            steadiness = float(self._named @ self._named)
+            likeness = float(descriptor @ unit(self._named))
+            is_unlike = likeness < same_face_bar(1, steadiness)
+            if jumped:
+                decision.confirm(is_unlike and margin < 0, time_s, 0)
+            else:
+                decision.confirm(is_unlike and is_stranger, time_s, _PATIENCE_S * (1 - steadiness))
+            self._is_uneasy = likeness < _UNEASY_SHARE * steadiness
+            if margin > 0 and not self._is_uneasy:
+                self._named = descriptor + _NAMED_MEMORY * (self._named - descriptor)
+            return
+        since_s = -math.inf
+        if self._stranger and self._stranger[1] @ descriptor < STEADY_SHARE:
+            since_s = self._stranger[0]
+        correlation = recogniser.learnt.augmented.correlation(seen.texture) if margin > 0 else 0
+        decision.vote(number, classify(margin, correlation), since_s)
+        self._named, self._is_near = descriptor, margin > _NEAR_MARGIN
+        if is_stranger:
+            self._stranger = time_s, descriptor
 
-    def _observe(
-        self, head: HeadModel, covered: Sequence[Region], image: Pixels, afresh: bool
-    ) -> _Observation:
-        """The face under the head model's mesh, or under the shipped mesh fitted `afresh`."""
-        points, actions = head.points(), head.rest_actions + head.state[POSE:STATE]
-        if afresh:
-            landmarks, _ = landmarks_at(points, self._kit.mesh, self._kit.face_landmarker, image)
-            state, _, points = fit_landmarks(shipped_wireframe(), head.camera, landmarks)
-            actions = state[POSE:]
-        texture = sample_texture(image, points).without(covered)
-        descriptor = self._recogniser.learnt.identities.project(describe(texture))
-        return _Observation(texture, descriptor, actions, covered)
+    def _read_expression(
+        self,
+        person: int,
+        seen: _Observation,
+        head: HeadModel,
+        covered: Sequence[Region],
+        image: Pixels,
+    ) -> None:
+        """The head model's six actions cannot puff cheeks or pucker lips, and a grimace can pass
+        for a cover. So if it is unclear the mesh is fitted afresh, as on the enrolled pictures.
+        """
+        recogniser, method = self._recogniser, self._kit.method
+        expression, weights = recogniser.expression(person, seen.description, seen.actions)
+        unclear = np.count_nonzero(weights > _RIVAL_SHARE * weights.max()) > 1
+        is_foreign = self._kit.mesh is not shipped_wireframe()
+        if recogniser.has_expressions(person) and (unclear or covered or is_foreign):
+            fresh = self._observe_afresh(head, image)
+            scores = (
+                recogniser.candidate(o.description, method, person).score for o in (fresh, seen)
+            )
+            if not covered or next(scores) > next(scores):
+                seen, covered = fresh, ()
+                expression, weights = recogniser.expression(person, seen.description, seen.actions)
+        is_facing = math.degrees(head.turn()) <= _MOST_EXPRESSION_TURN_DEG
+        self._expression = expression if is_facing and Region.MOUTH not in covered else None
+        self._weighed, self._inferred = (seen.texture, weights), None
+
+    def _observe(self, track: Track, covered: Sequence[Region]) -> _Observation:
+        texture = track.sample().texture().without(covered)
+        actions = track.head.rest_actions + track.head.state[POSE:STATE]
+        return _Observation(texture, describe(texture), actions)
+
+    def _observe_afresh(self, head: HeadModel, image: Pixels) -> _Observation:
+        kit = self._kit
+        landmarks, _ = landmarks_at(head.points(), kit.mesh, kit.face_landmarker, image)
+        state, _, points = fit_landmarks(shipped_wireframe(), head.camera, landmarks)
+        texture = sample_texture(image, points, kit.optics.pixel_aspect)
+        return _Observation(texture, describe(texture), state[POSE:])
 
 
 def _covered_parts(face: Face) -> list[Region]:

@@ -1,4 +1,4 @@
-"""When a face is worth a look: recognising costs as much as tracking several frames."""
+"""When a face is worth recognising, which costs as much as tracking several frames."""
 
 import math
 from typing import NamedTuple
@@ -9,16 +9,18 @@ from mien.mesh.camera import POSE
 from mien.mesh.fitting import STATE
 from mien.tracking.head.model import HeadModel
 
-# The waits between looks: while a name is near; while the face changes or is in doubt; otherwise.
-_EAGER_WAIT_S, BUSY_WAIT_S, CALM_WAIT_S = 0.025, 0.12, 0.6
-_EAGER_S = 1.0
-# Two people's textures in the head model correlate by up to 0.8. So a fall below this from one
-# frame to the next may be a cut, unless the frame before was about as unsteady: that is noise.
-_JUMP, _SUDDEN_SHARE = 0.87, 0.95
-# The expression may be new after the first change since the last look, if the face has just
+_PACE_S = 0.06  # between comparisons of the face with what it was
+_BUSY_WAIT_S = 0.12  # between recognitions, while a name is near or the expression changes
+_CHANGED_WAIT_S = 0.5  # before a name is checked on a face that has changed
+_CALM_WAIT_S = 2.0  # and on one that has not
+_BACKING_OFF = 0.4  # an unnamed face waits for this share of its age, up to half of that
+_CHANGED = 0.92  # two people's textures in the head model correlate by up to 0.8
+# The expression may be new after the first change since it was last read, if the face has just
 # stirred; turns and light change it slowly, and must add up to the second.
-_QUICK_CHANGE, _SLOW_CHANGE = 0.33, 0.8
-_STIRRING_PER_S, _PACE_S, _STIRRED_S = 0.75, 0.06, 0.2
+_QUICK_CHANGE = 0.33
+_SLOW_CHANGE = 0.8
+_STIRRING_PER_S = 0.75
+_STIRRED_S = 0.2
 _MOVEMENT_WEIGHT = 2.0  # of actions and lids, against a fall in correlation
 
 
@@ -37,51 +39,44 @@ class _Signature(NamedTuple):
 
 
 class RecognitionSchedule:
-    """For one face. Call `see` on every frame, and `note_recognition` after each look."""
+    """For one face. Call `see` on every frame, and note what was done on it."""
 
     def __init__(self, head: HeadModel, face: Face, time_s: float) -> None:
-        self._now = self._paced = _signature(head, face, time_s)
-        self._recognised = self._now._replace(time_s=-math.inf)
-        self._steadiness, self._stirred_s = 1.0, time_s
-        self.jumped = False
-        """Whether there may have been a cut just before this frame."""
-        self.be_eager()
-
-    @property
-    def waited_s(self) -> float:
-        return self._now.time_s - self._recognised.time_s
+        self._now = _signature(head, face, time_s)
+        self._identified = self._read = self._now._replace(time_s=-math.inf)
+        self._stirred_s = self._time_s = time_s
 
     def see(self, head: HeadModel, face: Face, time_s: float) -> None:
-        now = _signature(head, face, time_s)
-        steadiness = now.correlation(self._now)
-        self.jumped = steadiness < min(_JUMP, _SUDDEN_SHARE * self._steadiness)
-        self._now, self._steadiness = now, steadiness
-        if (elapsed_s := time_s - self._paced.time_s) >= _PACE_S:
-            if now.change(self._paced) > _STIRRING_PER_S * elapsed_s:
+        self._time_s = time_s
+        if (elapsed_s := time_s - self._now.time_s) >= _PACE_S:
+            before, self._now = self._now, _signature(head, face, time_s)
+            if self._now.change(before) > _STIRRING_PER_S * elapsed_s:
                 self._stirred_s = time_s
-            self._paced = now
 
-    def note_recognition(self) -> None:
-        self._recognised = self._now
+    def note_identity(self) -> None:
+        self._identified = self._now._replace(time_s=self._time_s)
 
-    def be_eager(self) -> None:
-        """For a while, look at nearly every frame on which the face has no name."""
-        self._eager_until_s = self._now.time_s + _EAGER_S
+    def note_expression(self) -> None:
+        self._read = self._now._replace(time_s=self._time_s)
 
-    def is_due_unnamed(self) -> bool:
-        eager = self._now.time_s <= self._eager_until_s
-        return self.waited_s >= (_EAGER_WAIT_S if eager else CALM_WAIT_S)
+    def is_name_due(self, age_s: float, is_near: bool) -> bool:
+        """For an unnamed face, which has been followed without a jump for `age_s`."""
+        wait_s = min(_BACKING_OFF * age_s, _BUSY_WAIT_S if is_near else _CALM_WAIT_S / 2)
+        return self._time_s - self._identified.time_s >= wait_s
 
-    def is_due_named(self, in_doubt: bool, follows_expression: bool) -> bool:
-        if self.jumped or self.waited_s >= CALM_WAIT_S:
-            return True
-        if self.waited_s < BUSY_WAIT_S:
+    def is_check_due(self, is_contradicted: bool, is_uneasy: bool) -> bool:
+        waited_s = self._time_s - self._identified.time_s
+        if waited_s < (_BUSY_WAIT_S if is_contradicted else _CHANGED_WAIT_S):
             return False
-        if not follows_expression:
-            return in_doubt or self._now.correlation(self._recognised) < _JUMP
-        stirred = self._now.time_s - self._stirred_s <= _STIRRED_S
-        enough = _QUICK_CHANGE if stirred else _SLOW_CHANGE
-        return in_doubt or self._now.change(self._recognised) > enough
+        is_calm = waited_s < _CALM_WAIT_S and self._now.correlation(self._identified) > _CHANGED
+        return is_contradicted or is_uneasy or not is_calm
+
+    def is_expression_due(self) -> bool:
+        waited_s = self._time_s - self._read.time_s
+        if waited_s < _BUSY_WAIT_S or self._now.time_s < self._time_s:
+            return False
+        enough = _QUICK_CHANGE if self._time_s - self._stirred_s <= _STIRRED_S else _SLOW_CHANGE
+        return waited_s >= _CALM_WAIT_S or self._now.change(self._read) > enough
 
 
 def _signature(head: HeadModel, face: Face, time_s: float) -> _Signature:

@@ -1,6 +1,7 @@
 """Finds faces in a picture."""
 
 import math
+from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +19,10 @@ SURE_SCORE = 0.75
 """What is not a face has reached 0.6."""
 _SAME_FACE = 0.5  # boxes whose centres are closer than this share of their side
 _LANDMARK_MARGIN = 1.5  # the landmark network was trained with this much room around a face
+TILE_SHARE = 0.4
+"""A tile's side as a share of the picture's. It then overlaps the next by a face or so."""
+_TILE_STEP = 0.9
+_LEAST_TILE_PX = 240  # the faces in a smaller one have too few pixels
 
 
 class Detection(NamedTuple):
@@ -44,7 +49,7 @@ class Detector:
         )
 
     def detect(self, image: Pixels, within: Square | None = None) -> list[Detection]:
-        """The faces in a grey or RGB image, or in an upright square of it, largest first."""
+        """The faces in a grey or RGB image, or in a square of it, largest first."""
         height, width = image.shape[:2]
         side = max(width * self._pixel_aspect, height)
         within = within or Square((width - 1) / 2, (height - 1) / 2, side)
@@ -62,7 +67,18 @@ class Detector:
             box = (boxes[same] * scores[same, None, None]).sum(0) / scores[same].sum()
             x, y = self._network.to_picture(box[:1], within)[0].tolist()
             side = _LANDMARK_MARGIN * float(box[1].max()) * within.side / self._network.size
-            angle = math.atan2(*(box[3] - box[2])[::-1])
+            angle = within.angle + math.atan2(*(box[3] - box[2])[::-1])
             detections.append(Detection(Square(x, y, side, angle), float(scores[0])))
             boxes, scores = boxes[~same], scores[~same]
         return sorted(detections, key=lambda detection: -detection.square.side)
+
+
+def tiles(width: int, height: int, side: float, pixel_aspect: float = 1.0) -> list[Square]:
+    """Overlapping squares that cover a picture, for faces too small to be found in the whole."""
+
+    def centres(length: float, tile: float) -> list[float]:
+        count = int(length / (_TILE_STEP * tile)) + 1
+        return [tile / 2 + (length - tile) * i / max(count - 1, 1) for i in range(count)]
+
+    grid = product(centres(height, side), centres(width, side / pixel_aspect))
+    return [Square(x, y, side) for y, x in grid] if side >= _LEAST_TILE_PX else []

@@ -15,6 +15,11 @@ _EYE_MARGIN = 2.3
 # On average the landmarks' own square is this much larger and higher than the detector's.
 _OVER_DETECTION, _ABOVE_DETECTION = 1.09, 0.04
 _WELL_AIMED = 0.08  # in shares of the side, and radians
+LEAST_PRESENCE = 0.0
+"""The log odds from which there is a face."""
+CLEAR_PRESENCE = 15.0
+"""A mesh that is misplaced or the wrong way up has reached 11. One real face in 20 stays below."""
+_TURNING_SCORE = 0.6  # the detector's, for what is worth turning though no face was seen in it
 SURE_PRESENCE = 6.0
 """Lettering on a wall has reached 5.4. One real face in 200 stays below."""
 _LOWER_LID = slice(0, 9)
@@ -52,7 +57,7 @@ class FaceLandmarker:
         )
 
     def start(self, image: Pixels, detected: Square) -> Landmarks:
-        """Like `settle` for a detector's square, but one look is enough if it was well aimed."""
+        """Like `settle` for a detector's square, but one run is enough if it was well aimed."""
         rise = _ABOVE_DETECTION * detected.side
         square = detected._replace(
             x=detected.x + rise * math.sin(detected.angle) / self._pixel_aspect,
@@ -61,10 +66,23 @@ class FaceLandmarker:
         )
         return self.settle(image, square, _WELL_AIMED)
 
+    def start_upright(self, image: Pixels, detected: Square, score: float) -> Landmarks:
+        """Like `start`, for a face any way up. The detector takes nearly all for upright."""
+        best = self.start(image, detected)
+        if best.presence < LEAST_PRESENCE and score < _TURNING_SCORE:
+            return best
+        for turn in (math.pi, math.pi / 2, -math.pi / 2):
+            if best.presence > CLEAR_PRESENCE:
+                break
+            turned = self.start(image, detected._replace(angle=detected.angle + turn))
+            if turned.presence > max(best.presence, SURE_PRESENCE):
+                best = turned
+        return best
+
     def settle(self, image: Pixels, square: Square, tolerance: float = 0.0) -> Landmarks:
         """`locate`, and again if the square that those landmarks ask for is `tolerance` off."""
         rough = self.locate(image, square)
-        if rough.presence < 0:
+        if rough.presence < LEAST_PRESENCE:
             return rough
         left, right = rough.points[[LEFT_EYE_CORNERS[0], RIGHT_EYE_CORNERS[0]]]
         wanted = self.square_around(rough.points, left - right)

@@ -1,32 +1,24 @@
 """Everything learnt from a gallery's pictures, and what it makes of a face."""
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
 from itertools import groupby
 from statistics import fmean
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
-from mien.arrays import Doubles, Floats
-from mien.recognition.features.local import describe
+from mien.arrays import Doubles, Floats, Mask
+from mien.recognition.features.local import Description, describe, sub_images
 from mien.recognition.features.texture import FaceSample
 from mien.recognition.models.augmented import AugmentedEigenface
 from mien.recognition.models.background import background
 from mien.recognition.models.expression import Expressions, expression_vector
-from mien.recognition.models.identity import Descriptor, Identities
+from mien.recognition.models.identity import Identities
 from mien.recognition.models.vectors import completed_features, intensities_of
-from mien.settings import Solver
+from mien.settings import Method
 
-_POOLS = ThreadpoolController()
-# A second person who scores within this much of the best makes the match ambiguous.
-_LEAST_LEAD = 0.15
-
-
-def one_thread() -> AbstractContextManager[object]:
-    """A context for arithmetic. Idle BLAS threads spin, and their number changes the rounding."""
-    return cast(AbstractContextManager[object], _POOLS.limit(limits=1, user_api="blas"))
+_RIVAL_SHARE = 0.75  # a second person with this much of the best's weight makes a match ambiguous
+_LEAST_PART_SEEN = 0.25  # a sub-image that shows less of itself gets no weights
 
 
 class Entry(NamedTuple):
@@ -78,12 +70,15 @@ def _digest(sample: FaceSample) -> tuple[Floats, float, Floats, Doubles]:
 
 
 class Candidate(NamedTuple):
-    """The person whose weight is greatest (Eq. 4)."""
+    """The person whose weight is greatest (Eq. 4), or one who was asked about."""
 
     number: int
     score: float
+    """Their weight."""
     margin: float
-    """By how much the match is safe; negative if it is not."""
+    """By how much that is safe; negative if it is not."""
+    descriptor: Floats
+    """Of the face that was weighed."""
 
 
 class Recogniser:
@@ -93,19 +88,24 @@ class Recogniser:
         self.entries, self.learnt = tuple(entries), learnt
         self.people = tuple(self.entries[first].person for first in learnt.identities.starts[:-1])
 
-    def candidate(self, descriptor: Descriptor, solver: Solver) -> Candidate:
+    def candidate(self, face: Description, method: Method, person: int | None = None) -> Candidate:
+        """Weigh a face among everyone. The answer is about `person`, or else the heaviest."""
         identities = self.learnt.identities
-        weights = identities.weights(descriptor, solver)
-        number = int(identities.person_weights(weights, solver).argmax())
-        return Candidate(number, *self.margin(descriptor, number))
 
-    def margin(self, descriptor: Descriptor, person: int) -> tuple[float, float]:
-        """A person's score, and by how much it is safe."""
-        identities = self.learnt.identities
-        scores = identities.scores(descriptor.whole)
-        score, scores[person] = float(scores[person]), -1
-        needed = max(identities.safe_scores[person], scores.max() + _LEAST_LEAD)
-        return score, score - float(needed)
+        def descriptor(visible: Mask) -> Floats:
+            return background().descriptor(completed_features(face.features, visible))
+
+        def weights(descriptor: Floats) -> tuple[Doubles, Doubles]:
+            return identities.weights(identities.space.project(descriptor), method)
+
+        choice, scores = weights(whole := descriptor(face.seen))
+        if method.sub_images:  # section 3.1
+            parts = [face.seen & p for p in sub_images() if face.seen[p].mean() > _LEAST_PART_SEEN]
+            choice = choice + sum(part.mean() * weights(descriptor(part))[0] for part in parts)
+        number = int(choice.argmax()) if person is None else person
+        score, rival = float(scores[number]), np.delete(scores, number).max(initial=0)
+        needed = max(identities.safe_weights[number], rival / _RIVAL_SHARE)
+        return Candidate(number, min(score, 1.0), score - float(needed), whole)
 
     def entries_of(self, person: int) -> slice:
         return slice(*self.learnt.identities.starts[person : person + 2].tolist())
@@ -115,13 +115,13 @@ class Recogniser:
         return len(self.entries[self.entries_of(person)]) > 1
 
     def expression(
-        self, person: int, descriptor: Descriptor, actions: Doubles
+        self, person: int, face: Description, actions: Doubles
     ) -> tuple[str | None, Doubles]:
         """The name of a known person's expression, and a weight for each entry of the gallery."""
         own, weights = self.entries_of(person), np.zeros(len(self.entries))
         if not self.has_expressions(person):
             weights[own] = 1
             return None, weights
-        vector = expression_vector(descriptor.features, descriptor.asymmetry, actions)
+        vector = expression_vector(completed_features(*face[:2]), face.asymmetry, actions)
         weights[own] = self.learnt.expressions.weights(vector, own)
         return self.entries[int(weights.argmax())].expression or None, weights

@@ -9,7 +9,9 @@ from mien.errors import InputError
 from mien.face import Face, Frame
 from mien.mesh.candide import read_candide
 from mien.mesh.wireframe import shipped_wireframe
+from mien.naming.subjects import Subjects
 from mien.networks.landmarks import FaceLandmarker
+from mien.recognition.models.vectors import prepare
 from mien.settings import MAX_FACES, Method, Optics, require_count
 from mien.tracking.baseline import Baseline
 from mien.tracking.head.model import head_layout
@@ -25,8 +27,9 @@ _LONGEST_STEP_S = 3.0  # and for the first frame
 class Tracker:
     """Follows up to `faces` faces through the frames of one video.
 
-    With `faces=1` it takes the largest face and keeps it for as long as it is in view. With a
-    `gallery`, a `mien.Gallery` or its file, faces get names as of when the tracker was made.
+    It takes the largest faces and keeps them, unless a much larger face comes, a living one in
+    place of a picture, or an enrolled one in place of a stranger. With a `gallery`, a
+    `mien.Gallery` or its file, faces get names as of when the tracker was made.
     """
 
     def __init__(
@@ -42,16 +45,30 @@ class Tracker:
         method = method or Method()
         mesh = shipped_wireframe() if method.mesh is None else read_candide(method.mesh)
         head_layout(mesh, method)  # computed now, so that the first face does not wait for it
+        prepare()
         kit = Toolkit(mesh, method, FaceLandmarker(optics.pixel_aspect), optics)
-        self._manager = TrackManager(faces, kit, optics)
+        self._subjects = Subjects()
+        self._faces: list[Face] = []
         self._time_s = -math.inf
         self._size: tuple[int, ...] = ()
         self._baselines: dict[int, Baseline] = {}
         self._namer = None
         if gallery is not None:
-            from mien.naming.namer import Namer  # recognition is loaded only when needed
+            from mien.naming.namer import Namer  # galleries are loaded only when needed
 
             self._namer = Namer(gallery, kit)
+        self._manager = TrackManager(faces, kit, self._namer.is_enrolled if self._namer else None)
+
+    @property
+    def primary(self) -> Face | None:
+        """Of the latest faces, the one that should drive an avatar: the user's, if in view."""
+        track = self._manager.precedence.primary(self._manager.tracks)
+        return next((face for face in self._faces if track and face.track == track.number), None)
+
+    @property
+    def faces_left_out(self) -> int:
+        """The most faces so far that were found in view at once while every place was taken."""
+        return self._manager.most_left_out
 
     def update(self, image: Pixels, time_s: float) -> list[Face]:
         """Measure the faces on the next frame, in the order of their track numbers.
@@ -65,18 +82,26 @@ class Tracker:
             return []
         self._manager.follow(image, time_s, elapsed_s)
         tracks = self._manager.tracks
+        faces = []
         for track in tracks:
             self._baselines[track.number] = track.measurer.baseline
-        faces = [track.measure(image, elapsed_s) for track in tracks]
-        return self._namer.name(tracks, faces, image, time_s) if self._namer else faces
+            face = track.measure(image, elapsed_s)
+            faces.append(self._namer.name(track, face, image, time_s) if self._namer else face)
+        self._subjects.update(tracks, time_s)
+        self._faces = list(map(self._with_subject, faces))
+        return self._faces.copy()
 
     def revise(self, frame: Frame) -> Frame:
         """A frame from earlier in the video, corrected by all that has been seen since.
 
         This is the second pass over a file. It needs the faces alone, and no picture.
         """
-        faces = tuple(self._baselines[face.track].revise(face) for face in frame.faces)
-        return frame._replace(faces=faces)
+        faces = [self._baselines[face.track].revise(face) for face in frame.faces]
+        faces = [face._replace(track=self._track_at(face.track, frame.time_s)) for face in faces]
+        faces.sort(key=lambda face: face.track)
+        if self._namer:
+            faces = [self._namer.revise(face, frame.time_s) for face in faces]
+        return frame._replace(faces=tuple(map(self._with_subject, faces)))
 
     def views(self) -> list[TrackView]:
         """The mesh, the lids and each model's textures and error, for the latest faces."""
@@ -84,6 +109,14 @@ class Tracker:
             self._namer.view(track) if self._namer else track.view()
             for track in self._manager.tracks
         ]
+
+    def _track_at(self, track: int, time_s: float) -> int:
+        """A dissolve is noticed late, so a track's last frames may belong to the next."""
+        since_s, successor = self._manager.successors.get(track, (math.inf, track))
+        return successor if time_s >= since_s else track
+
+    def _with_subject(self, face: Face) -> Face:
+        return face._replace(subject=self._subjects.of_track[face.track])
 
     def _admit(self, image: Pixels, time_s: float) -> float:
         """Check a frame, and return the time since the one before."""

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from cast import ADA, BO, CY, EXPRESSIONS, STRANGER, crop, photo, photos
 
-from mien import Gallery, InputError, Match, Tracker
+from mien import Gallery, InputError, Match, Method, Tracker
 from mien.recognition.features.local import describe
 from mien.recognition.features.texture import Texture, pixels_in
 from mien.regions import Region
@@ -76,11 +76,11 @@ def test_leaving_a_covered_part_out_keeps_another_face_from_counting(known, part
         known.portrait(photo(CY)).sample().texture.grey[pixels_in(part.value.cover)]
     )
     covered = Texture(grey, texture.visibility)
-    probes = [describe(seen) for seen in (covered, covered.without([part]))]
-    naive, partial = (recogniser.learnt.identities.project(probe) for probe in probes)
-    assert recogniser.people[recogniser.candidate(partial, Solver.NEAREST).number] == "Bo"
+    naive, partial = (describe(seen) for seen in (covered, covered.without([part])))
+    assert recogniser.people[recogniser.candidate(partial, Method()).number] == "Bo"
     cy = recogniser.people.index("Cy")
-    assert recogniser.margin(partial, cy)[0] < recogniser.margin(naive, cy)[0] - 0.05
+    scores = [recogniser.candidate(face, Method(), cy).score for face in (partial, naive)]
+    assert scores[0] < scores[1] - 0.05
 
 
 def test_one_person_under_two_names_is_reported_and_can_be_merged(tmp_path):

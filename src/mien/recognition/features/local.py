@@ -20,16 +20,24 @@ DIRECTIONS = 8
 _CELL_BLUR = 0.38  # in cells: neighbours overlap a little, so that a small shift changes little
 _DARK = 8.0  # grey levels added before the logarithm, to keep noise in shadows small
 _FAINT_EDGE = 0.01  # in log intensity: contrast below this is not stretched
-_WAVELENGTH_PX = 5.0
+_FINE_WAVE_PX = 5.0
+_COARSE_WAVE_PX = 4.0  # in a texture of half the size, which is far cheaper to filter
 _GABOR_WEIGHT = 0.6  # against the histograms
 _LEAST_VISIBILITY = 0.2  # of a cell and its mirror image together
 _PART_BORDERS = (0.41, 0.62)  # shares of the height: below the eyes, and below the nose
 
 _TURNS = np.arange(DIRECTIONS)
 # The channel that each becomes in a mirror: edges have a full turn of directions, waves half.
+_MIRRORED_WAVES = -_TURNS % DIRECTIONS
 _MIRRORED = np.concatenate(
-    [(DIRECTIONS // 2 - _TURNS) % DIRECTIONS, DIRECTIONS + -_TURNS % DIRECTIONS]
+    [
+        (DIRECTIONS // 2 - _TURNS) % DIRECTIONS,
+        DIRECTIONS + _MIRRORED_WAVES,
+        2 * DIRECTIONS + _MIRRORED_WAVES,
+    ]
 )
+CHANNELS = len(_MIRRORED)
+"""The features of one cell: edges, fine waves and coarse waves."""
 
 
 class Description(NamedTuple):
@@ -39,7 +47,7 @@ class Description(NamedTuple):
     """Cell after cell, from brow to chin."""
     seen: Mask
     asymmetry: Floats
-    """The Gabor energies less their mirror image: what tells a left wink from a right one."""
+    """The fine waves less their mirror image: what tells a left wink from a right one."""
 
 
 def _windows(size: int, count: int, blur_px: float) -> tuple[Floats, Floats]:
@@ -62,19 +70,19 @@ def _pool(maps: Floats) -> Floats:
 
 
 @cache
-def _gabor_bank() -> tuple[Floats, Floats]:
+def _gabor_bank(height: int, width: int, wavelength_px: float) -> tuple[Floats, Floats]:
     """A round Gabor filter is separable: a matrix on either side filters and halves a texture.
 
     Each side is (angles, cosine and sine, half the size, size), for angles up to a quarter turn.
     """
 
     def side(size: int, slopes: Doubles) -> Floats:
-        windows, offsets = _windows(size, size // 2, _WAVELENGTH_PX / 2)
-        phases = 2 * np.pi / _WAVELENGTH_PX * slopes[:, None, None] * offsets
+        windows, offsets = _windows(size, size // 2, wavelength_px / 2)
+        phases = 2 * np.pi / wavelength_px * slopes[:, None, None] * offsets
         return np.asarray(windows * np.stack([np.cos(phases), np.sin(phases)], 1), np.float32)
 
     angles = np.pi * np.arange(DIRECTIONS // 2 + 1) / DIRECTIONS
-    return side(HEIGHT, np.sin(angles)), side(WIDTH, np.cos(angles)).swapaxes(2, 3).copy()
+    return side(height, np.sin(angles)), side(width, np.cos(angles)).swapaxes(2, 3).copy()
 
 
 def _surround(values: Floats, blur_px: float) -> Floats:
@@ -102,9 +110,9 @@ def _edge_histograms(log: Floats) -> Floats:
     return pooled[:DIRECTIONS]
 
 
-def _gabor_energies(log: Floats) -> Floats:
-    left, right = _gabor_bank()
-    halved = left @ (log - _surround(log, 0.6 * _WAVELENGTH_PX))
+def _gabor_energies(log: Floats, wavelength_px: float) -> Floats:
+    left, right = _gabor_bank(*log.shape, wavelength_px)
+    halved = left @ (log - _surround(log, 0.6 * wavelength_px))
     (cc, cs), (sc, ss) = (halved[:, :, None] @ right[:, None]).transpose(1, 2, 0, 3, 4)
     # The same four products give an angle and its mirror image.
     mirrored = np.s_[-2:0:-1]
@@ -122,8 +130,9 @@ def face_cells() -> Mask:
 
 def describe(texture: Texture) -> Description:
     log = np.log(texture.grey + np.float32(_DARK))
-    channels = np.concatenate([_edge_histograms(log), _gabor_energies(log)])
-    channels = np.sqrt(channels)
+    halved = np.asarray(cv2.resize(log, (WIDTH // 2, HEIGHT // 2), interpolation=cv2.INTER_AREA))
+    waves = _gabor_energies(log, _FINE_WAVE_PX), _gabor_energies(halved, _COARSE_WAVE_PX)
+    channels = np.sqrt(np.concatenate([_edge_histograms(log), *waves]))
     channels[DIRECTIONS:] *= _GABOR_WEIGHT
     visibility = _pool(texture.visibility) + np.float32(1e-3)
     cells = face_cells()
@@ -132,7 +141,7 @@ def describe(texture: Texture) -> Description:
     own_seen, mirrored_seen = visibility[half][cells], visibility[:, ::-1][half][cells]
     seen = own_seen + mirrored_seen
     merged = (own * own_seen + mirrored * mirrored_seen) / seen
-    asymmetry = (own - mirrored)[DIRECTIONS:] * np.minimum(own_seen, mirrored_seen)
+    asymmetry = (own - mirrored)[DIRECTIONS : 2 * DIRECTIONS] * np.minimum(own_seen, mirrored_seen)
     flags = np.repeat(seen > _LEAST_VISIBILITY, len(channels))
     return Description(merged.T.ravel(), flags, asymmetry.ravel())
 
@@ -140,6 +149,6 @@ def describe(texture: Texture) -> Description:
 @cache
 def sub_images() -> Mask:
     """(3, features): the forehead and eyes, the nose and cheeks, the mouth and chin."""
-    rows = np.repeat(np.nonzero(face_cells())[0], len(_MIRRORED))
+    rows = np.repeat(np.nonzero(face_cells())[0], CHANNELS)
     parts: Mask = np.digitize(rows / ROWS, _PART_BORDERS) == np.arange(3)[:, None]
     return parts

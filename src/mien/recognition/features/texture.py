@@ -100,7 +100,7 @@ def grey_of(image: Pixels) -> Pixels:
     return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)) if image.ndim == 3 else image
 
 
-def sample_texture(image: Pixels, points: Floats) -> Texture:
+def sample_texture(image: Pixels, points: Floats, pixel_aspect: float = 1.0) -> Texture:
     """The texture of a grey or RGB image under the shipped mesh at `points` (2+, vertices)."""
     source, triangle, frontal = _pixel_tables()
     points = points[:2]
@@ -118,7 +118,8 @@ def sample_texture(image: Pixels, points: Floats) -> Texture:
     window = grey_of(image[top:bottom, left:right])
     # Shrunk to about the texture's resolution, since the warp itself does not smooth.
     shape = np.array(window.shape[::-1])
-    shrunk = np.maximum(shape / max(np.sqrt(scale) / 1.25, 1), 2).round().astype(int)
+    px_per_texel = np.sqrt(scale * np.array([1 / pixel_aspect, pixel_aspect]))
+    shrunk = np.maximum(shape / np.maximum(px_per_texel / 1.25, 1), 2).round().astype(int)
     window = np.asarray(cv2.resize(window, shrunk.tolist(), interpolation=cv2.INTER_AREA))
     points = (points - [[left - 0.5], [top - 0.5]]) * (shrunk / shape)[:, None] - 0.5
     return Texture(shape_free_texture(window, points, layout()).ravel()[source], visibility)

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,10 +19,12 @@ from mien.recognition.features.texture import FaceSample, grey_of
 from mien.recognition.gallery import cache
 from mien.recognition.gallery.store import open_store
 from mien.recognition.models.identity import LEAST_SEEN
-from mien.recognition.recogniser import Entry, Learnt, Recogniser, one_thread
-from mien.settings import DEFAULT_SOLVER, Solver, require_choice
+from mien.recognition.recogniser import Entry, Learnt, Recogniser
+from mien.recognition.threads import one_thread
+from mien.settings import DEFAULT_SOLVER, Method, Solver, require_choice, require_count
 
 MAX_NAME_CHARACTERS = 255
+MOST_IN_PHOTO = 1000
 
 
 class Person(NamedTuple):
@@ -40,8 +43,21 @@ class Match(NamedTuple):
     best: str | None = None
     """The closest enrolled person, however unlike."""
     score: float | None = None
-    """The likeness to `best`: 1 at most, and about 0 for an average stranger."""
+    """The weight of `best`: 1 at most, and about 0.05 for a stranger."""
     expression: str | None = None
+
+
+class Located(NamedTuple):
+    """One face of a group photo: the fields of `Match`, and the box around it in pixels."""
+
+    person: str | None
+    best: str | None
+    score: float | None
+    expression: str | None
+    left_px: float
+    top_px: float
+    width_px: float
+    height_px: float
 
 
 class Gallery:
@@ -125,18 +141,39 @@ class Gallery:
             return Match()
         return self.identify_portrait(portrait, solver)
 
+    def identify_all(
+        self, image: Pixels, faces: int = MOST_IN_PHOTO, *, solver: Solver | str = DEFAULT_SOLVER
+    ) -> list[Located]:
+        """Who the largest `faces` faces of an RGB or grey image are, from left to right.
+
+        Nobody is in a photo twice, so a name goes only to the face that has the best score for it.
+        """
+        require_image(image)
+        require_count("the number of faces", faces, 1, MOST_IN_PHOTO)
+        require_choice(Solver, solver)
+        self.recogniser()  # a bad gallery is refused whatever the picture
+        found = [
+            Located(*(Match() if masked else self.identify_portrait(portrait, solver)), *box)
+            for portrait, box, masked in islice(self._finder.everyone(grey_of(image)), faces)
+        ]
+        owners = {face.person: face for face in sorted(found, key=lambda face: face.score or 0)}
+        return [
+            face if face is owners[face.person] else face._replace(person=None, expression=None)
+            for face in sorted(found, key=lambda face: face.left_px)
+        ]
+
     def identify_portrait(self, portrait: Portrait, solver: Solver | str = DEFAULT_SOLVER) -> Match:
         """`identify` for a face that is cut out already."""
         require_choice(Solver, solver)
         recogniser = self.recogniser()
         with one_thread():
             sample = portrait.sample()
-            descriptor = recogniser.learnt.identities.project(describe(sample.texture))
-            candidate = recogniser.candidate(descriptor, Solver(solver))
+            face = describe(sample.texture)
+            candidate = recogniser.candidate(face, Method(solver=Solver(solver)))
             best = recogniser.people[candidate.number]
-            if candidate.margin < 0 or descriptor.seen < LEAST_SEEN:
+            if candidate.margin < 0 or face.seen.mean() < LEAST_SEEN:
                 return Match(None, best, candidate.score)
-            expression, _ = recogniser.expression(candidate.number, descriptor, sample.actions)
+            expression, _ = recogniser.expression(candidate.number, face, sample.actions)
         return Match(best, best, candidate.score, expression)
 
     def duplicates(self) -> list[tuple[str, str]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mien.arrays import Doubles, Floats, Mask
 from mien.recognition.features.texture import Texture
-from mien.recognition.models.background import starting_eigenface
+from mien.recognition.models.background import starting_eigenface, unit
 from mien.recognition.models.discriminant import thinned
 from mien.recognition.models.eigenspace import Eigenspace
 from mien.recognition.models.lighting import LightingSubspaces
@@ -48,11 +48,16 @@ class AugmentedEigenface(NamedTuple):
         return cls(eigenface, LightingSubspaces.fit(projected, LIGHTING_RANK), shapes)
 
     def correlation(self, texture: Texture) -> float:
-        """c: the normalised correlation of the visible image with its projection."""
+        """c: the correlation of the visible face with its projection, 0 for a flat picture."""
         image, visible = intensities_of(texture)
         s, _ = self._project(image, visible)
-        seen, projected = image[visible], self.eigenface.image(s)[visible]
-        return float(seen @ projected / (np.linalg.norm(seen) * np.linalg.norm(projected) + 1e-9))
+        face = visible & (self.eigenface.mean > 0)
+        if not face.any():
+            return 0.0
+        seen, projected = image[face], self.eigenface.image(s)[face]
+        seen, projected = seen - seen.mean(), projected - projected.mean()
+        # One grey level of contrast is added, so that rounding errors cannot correlate.
+        return float(seen @ unit(projected) / np.sqrt(seen @ seen + len(seen)))
 
     def infer(self, texture: Texture, weights: Doubles) -> InferredFace:
         """The face that a weight for each entry stands for, adjusted to the light of `texture`."""

@@ -1,7 +1,8 @@
 """What is known about faces before anyone is enrolled, from `scripts/build_background.py`.
 
-It is computed from the Face Research Lab London Set (DeBruine and Jones 2017, CC BY 4.0), and holds
-means and principal axes only: nobody's own coordinates on them.
+It is computed from FairFace (Kärkkäinen and Joo 2021) and the Face Research Lab London Set
+(DeBruine and Jones 2017), both CC BY 4.0. It holds means and principal axes only: nobody's own
+coordinates on them.
 """
 
 from functools import cache
@@ -14,6 +15,10 @@ from mien.arrays import Floats
 from mien.recognition.models.eigenspace import Eigenspace, principal_axes
 
 BACKGROUND_FILE = files("mien.recognition.models").joinpath("background.npz")
+_COMPLETING_AXES = 30
+_SAME_FACE = 0.36  # a cosine of descriptors; two people before one camera reached 0.33
+STEADY_SHARE = 0.55
+"""A face that hardly varies must be this like itself: steady light makes strangers alike too."""
 
 
 class Background(NamedTuple):
@@ -22,8 +27,12 @@ class Background(NamedTuple):
     feature_mean: Floats
     noise: Floats
     """The spread of each feature that the rows below do not explain."""
-    people: Floats
-    """How faces differ, in features."""
+    cell_whitening: Floats
+    """(cells, cells): removes what neighbouring cells have in common."""
+    channel_whitening: Floats
+    """(channels, channels): the same within a cell."""
+    common: Floats
+    """C, such that I - CᵀC whitens what is left: traits that many share, light, pose and smiles."""
     conditions: Floats
     """What light, pose, glasses and cameras do to one face."""
     smiles: Floats
@@ -32,9 +41,26 @@ class Background(NamedTuple):
     intensities: Floats
     """How the textures of all of those differ."""
 
+    def decorrelate(self, features: Floats) -> Floats:
+        """Features (..., n) as offsets from the average face, whitened by cell and by channel."""
+        offsets = (features - self.feature_mean) / self.noise
+        cells = offsets.reshape(*offsets.shape[:-1], len(self.cell_whitening), -1)
+        return (self.cell_whitening @ cells @ self.channel_whitening).reshape(offsets.shape)
 
-BACKGROUND_PEOPLE = 76
-_COMPLETING_AXES = 30
+    def descriptor(self, features: Floats) -> Floats:
+        """Unit vectors (..., n) of what is unusual in faces. Two people's are nearly orthogonal."""
+        offsets = self.decorrelate(features)
+        return unit(offsets - offsets @ self.common.T @ self.common)
+
+
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return scaled
+
+
+def same_face_bar(steadiness: float, other_steadiness: float) -> float:
+    """The likeness from which two faces are one. A face's steadiness is its likeness to itself."""
+    return max(_SAME_FACE, STEADY_SHARE * steadiness * other_steadiness)
 
 
 @cache
@@ -45,7 +71,7 @@ def background() -> Background:
 
 @cache
 def feature_eigenspace() -> Eigenspace:
-    """Infers hidden features. It knows conditions and no people, so it makes up no evidence."""
+    """Infers hidden features. It knows conditions and no people, so it makes up no likeness."""
     known = background()
     rows = np.vstack([known.conditions[:_COMPLETING_AXES], known.smiles])
     return Eigenspace(known.feature_mean, *principal_axes(rows, _COMPLETING_AXES, 1.0))

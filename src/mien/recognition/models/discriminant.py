@@ -1,6 +1,6 @@
 """The eigenspace of what tells classes apart, once what varies within a class is whitened."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,8 @@ from mien.recognition.models.eigenspace import principal_axes
 MOST_ROWS = 1200
 _MOST_NUISANCE_AXES = 600
 _ALL = 0.999
+# The gallery's own variation counts for half as much as the background's with so many pictures.
+_PICTURES_FOR_HALF = 200
 
 
 class Discriminant(NamedTuple):
@@ -29,20 +31,14 @@ class Discriminant(NamedTuple):
         nuisance: Floats,
         noise: Floats,
         cap: int,
-        common: float = np.inf,
     ) -> "Discriminant":
         """Learn from rows that differ between classes, and rows that differ within one.
 
-        The covariance within a class is nuisanceᵀ nuisance + diag(noise²). An axis along which the
-        whitened differences add up to more than `common` is scaled down to about that: what many
-        classes share says little about any one of them.
+        The covariance within a class is nuisanceᵀ nuisance + diag(noise²).
         """
         whiten = whitening(nuisance / noise)
-        axes, lengths = principal_axes(whiten(differences / noise), cap, _ALL)
-        scales = 1 / np.sqrt(1 + (lengths / common) ** 2)
-        # A cosine transform keeps every distance and spreads each class over all coordinates. The
-        # parallel systems need that: each sees only a few.
-        return cls(origin, _cosines(len(axes)) @ (whiten(axes) * scales[:, None] / noise))
+        axes, _ = principal_axes(whiten(differences / noise), cap, _ALL)
+        return cls(origin, whiten(axes) / noise)
 
     def project(self, features: Floats) -> Floats:
         return (features - self.origin) @ self.axes.T
@@ -57,11 +53,25 @@ def whitening(nuisance: Floats) -> Callable[[Floats], Floats]:
     )
 
 
-def _cosines(size: int) -> Floats:
-    """The orthonormal matrix of the type IV discrete cosine transform."""
+def cosine_transform(size: int) -> Floats:
+    """The orthonormal matrix of the type IV discrete cosine transform.
+
+    It keeps every distance and spreads each class over all coordinates. The parallel systems need
+    that: each sees only a few.
+    """
     middles = np.arange(size) + 0.5
     waves: Floats = np.cos(np.pi / size * np.outer(middles, middles)).astype(np.float32)
     return waves * np.float32(np.sqrt(2 / size))
+
+
+def variation_rows(offsets: Sequence[Floats]) -> Floats:
+    """Rows for the covariance within classes, from each class's offsets from its mean."""
+    varied = [own for own in offsets if len(own) > 1]
+    if not varied:
+        return offsets[0][:0]
+    count = sum(map(len, varied))
+    rows = thinned(np.vstack(varied))
+    return rows * np.float32(np.sqrt(count / len(rows) / (count + _PICTURES_FOR_HALF)))
 
 
 def thinned(rows: Floats, most: int = MOST_ROWS) -> Floats:

@@ -19,6 +19,8 @@ def principal_axes(rows: Floats, cap: int, share: float = CONTRIBUTION) -> tuple
 
     There are at most `cap`. Nothing is centred here.
     """
+    if not len(rows):
+        return rows, np.zeros(0, np.float32)
     wide = len(rows) < rows.shape[1]
     energy, vectors = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
     energy, vectors = energy[::-1], vectors[:, ::-1]

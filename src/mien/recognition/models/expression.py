@@ -7,14 +7,14 @@ import numpy as np
 
 from mien.arrays import Doubles, Floats
 from mien.recognition.models.background import background
-from mien.recognition.models.discriminant import Discriminant, thinned
-from mien.recognition.models.identity import CONDITIONS_WEIGHT, variation_rows
+from mien.recognition.models.discriminant import Discriminant, thinned, variation_rows
 from mien.recognition.models.lighting import LightingSubspaces
 from mien.recognition.models.weights import weigh
 from mien.settings import Solver
 
 _MOST_DIMENSIONS = 96
 _LIGHTING_RANK = 3
+_CONDITIONS_WEIGHT = 2.0  # enrolled pictures show little of the poses and light to come
 _DIMENSIONS_PER_RANK = 20  # in a small space, adjustment would make every entry fit
 _ASYMMETRY_NOISE, _ACTION_NOISE = 0.4, 0.06  # how far each strays within one expression
 
@@ -44,7 +44,7 @@ class Expressions(NamedTuple):
             differences = thinned(np.vstack([own - own.mean(0) for own in means]))
             offsets = [entry - entry.mean(0) for own in expressive for entry in own]
             conditions = np.pad(known.conditions, ((0, 0), extra))
-            nuisance = np.vstack([CONDITIONS_WEIGHT * conditions, variation_rows(offsets)])
+            nuisance = np.vstack([_CONDITIONS_WEIGHT * conditions, variation_rows(offsets)])
             space = Discriminant.fit(origin, differences, nuisance, noise, _MOST_DIMENSIONS)
         projected = [space.project(entry) for own in people for entry in own]
         rank = min(_LIGHTING_RANK, len(space.axes) // _DIMENSIONS_PER_RANK)

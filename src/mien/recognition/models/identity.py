@@ -1,80 +1,86 @@
-"""Who a face is most like (Chugan et al., Eq. 2-12), and whether that match is safe.
-
-Weights sum to 1, so they always pick someone. What keeps a stranger unnamed is the score: the
-cosine between a face and the chosen person, in a space that the background shares with the gallery,
-less the mean cosine with everyone else.
-"""
+"""Who a face is (Chugan et al., Eq. 2-12), and from what weight that is safe."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from mien.arrays import Doubles, Floats, Indices, Mask
-from mien.recognition.features.local import Description, sub_images
-from mien.recognition.models.background import BACKGROUND_PEOPLE, background
-from mien.recognition.models.discriminant import Discriminant, thinned
+from mien.arrays import Doubles, Floats, Indices
+from mien.recognition.models.background import background, unit
+from mien.recognition.models.discriminant import cosine_transform, thinned, variation_rows
+from mien.recognition.models.eigenspace import principal_axes
 from mien.recognition.models.lighting import LightingSubspaces
-from mien.recognition.models.vectors import completed_features
-from mien.recognition.models.weights import weigh
-from mien.settings import Solver
+from mien.recognition.models.weights import open_inverse, weigh
+from mien.settings import Method, Solver
 
-MOST_DIMENSIONS = 224
+MOST_DIMENSIONS = 1024  # fewer lose people in large galleries; more cost time and memory
 LIGHTING_RANK = 3
-# The gallery's own variation counts for half as much as the background's with so many pictures.
-_PICTURES_FOR_HALF = 200
-CONDITIONS_WEIGHT = 2.0
-"""Enrolled pictures show little of the poses and light to come, so the background's count more."""
-_BACKGROUND_WEIGHT = 0.3  # of one of its people against one enrolled
-_COMMON = 15.0  # see `Discriminant.fit`: about the length of one person's whitened difference
-# Scores just above what strangers reach. Faces from one camera or one family resemble each other,
-# and only more people from there show the gallery what they have in common. Many varied pictures
-# average a person's accidents away, which raises everyone's score, their own most.
-_SAFE_SCORES = (
-    # people, with few pictures, with many
-    (1, 0.71, 0.82),
-    (2, 0.60, 0.69),
-    (4, 0.55, 0.63),
-    (7, 0.47, 0.57),
-    (30, 0.46, 0.54),
-    (80, 0.43, 0.50),
+_VARIATION_AXES = 128  # more measured no better
+_VARIATION_WEIGHT = 2.0  # enrolled pictures show only some of the variation to come
+_ALL = 0.9999
+
+# Weights just above what strangers reach. A small gallery cannot tell what its people share with
+# others, and a large one gives a stranger many chances.
+_SAFE_WEIGHTS = (
+    # people; for pictures from many days, for one clip, for one picture
+    (1, 0.26, 0.33, 0.48),
+    (2, 0.20, 0.27, 0.36),
+    (7, 0.16, 0.22, 0.27),
+    (80, 0.14, 0.21, 0.225),
+    (1000, 0.17, 0.22, 0.235),
+    (20_000, 0.20, 0.24, 0.26),
 )
-_FEW_PICTURES, _MANY_PICTURES = 5, 16  # counted as if each were taken on another day
-_UNSEEN_RISK = 0.2  # added in proportion to what was never seen: tight crops are more alike
-_DUPLICATE_SHARE = 0.7  # of the safe score: whole people are compared, not single pictures
-_LEAST_PART_SEEN = 0.25
+# The length of a person's mean descriptor in those three cases. A long one still holds one day's
+# light and camera, which a stranger may share.
+_MEAN_LENGTHS = (0.62, 0.9, 1.0)
+_ALIKE_RISK = 0.5  # of the likeness between the gallery's own people, as in a family or a studio
+_UNSEEN_RISK = 0.2  # of the share of the face that was never seen: tight crops are more alike
+_DUPLICATE_LIKENESS = 0.45  # beyond what everyone shares; different people reached 0.36
 _ROWS_AT_ONCE = 512
 
 LEAST_SEEN = 0.5
 """The share of its features that a face must show to be named."""
 
 
-class Descriptor(NamedTuple):
-    """A face in the identity space."""
+class IdentitySpace(NamedTuple):
+    """The universal eigenface: it spans the entries, with what varies within a person whitened."""
 
-    features: Floats
-    """Whole: those that were hidden have been inferred."""
-    asymmetry: Floats
-    seen: float
-    """The share of the features."""
-    whole: Floats
-    """s, (m,)"""
-    parts: tuple[tuple[Floats, float], ...]
-    """If something is hidden: s from each sub-image alone, and the share of the face in it."""
+    axes: Floats
+    """(m, n)"""
+    losses: Floats
+    """(axes of variation, m): gives the part of a descriptor that the whitening took away."""
+
+    @classmethod
+    def fit(cls, means: Floats, offsets: Sequence[Floats]) -> "IdentitySpace":
+        """Learn from each entry's mean descriptor, and each person's offsets from their own."""
+        rows = variation_rows(offsets) * np.float32(_VARIATION_WEIGHT * np.sqrt(means.shape[1]))
+        varying, spreads = principal_axes(rows, _VARIATION_AXES, _ALL)
+        rest = thinned(means)
+        rest = rest - rest @ varying.T @ varying
+        steady, _ = principal_axes(rest, MOST_DIMENSIONS - len(varying), _ALL)
+        axes = np.vstack([varying / np.sqrt(1 + spreads**2)[:, None], steady])
+        mixing = cosine_transform(len(axes))
+        return cls(mixing @ axes, spreads[:, None] * mixing.T[: len(varying)])
+
+    def project(self, descriptors: Floats) -> Floats:
+        """s (..., m). It is shorter than 1 by what no entry can explain."""
+        s = descriptors @ self.axes.T
+        kept = 1 - np.square(s @ self.losses.T).sum(-1, keepdims=True)
+        return np.asarray(s / np.sqrt(np.maximum(kept, 1e-6)), np.float32)
 
 
 class Identities(NamedTuple):
     """Entries are grouped by person, and people are numbered from 0."""
 
-    space: Discriminant
+    space: IdentitySpace
     entries: LightingSubspaces
+    """Scaled so that the mean of each person's entries has the length 1."""
     starts: Indices
     """The entries of person p are `starts[p]` to `starts[p + 1]`."""
-    directions: Floats
-    """(people, m), unit vectors."""
-    leverages: Floats
-    """From 0 to 1: how much of each person's direction their own pictures put into the space."""
-    safe_scores: Doubles
+    inverse: Floats
+    """(K, m): Ŝ⁺ of Eq. 3, solved once, since without Eq. 2 the entries never change."""
+    safe_weights: Doubles
+    """θ for each person."""
 
     @classmethod
     def fit(cls, people: Sequence[Sequence[Floats]], seen: Sequence[float]) -> "Identities":
@@ -82,94 +88,68 @@ class Identities(NamedTuple):
 
         `seen` is the share of each person's features that their pictures showed.
         """
-        known = background()
-        means = np.array([np.mean([entry.mean(0) for entry in own], axis=0) for own in people])
-        origin = means.sum(0) + BACKGROUND_PEOPLE * known.feature_mean
-        origin /= len(people) + BACKGROUND_PEOPLE
-        others = np.vstack([_BACKGROUND_WEIGHT * known.people, known.feature_mean - origin])
-        others *= BACKGROUND_PEOPLE**0.5
-        offsets = [np.vstack(own) - mean for own, mean in zip(people, means, strict=True)]
-        nuisance = np.vstack(
-            [CONDITIONS_WEIGHT * known.conditions, known.smiles, variation_rows(offsets)]
-        )
-        differences = np.vstack([thinned(means) - origin, others])
-        space = Discriminant.fit(
-            origin, differences, nuisance, known.noise, MOST_DIMENSIONS, _COMMON
-        )
+        counts = np.array([len(own) for own in people])
+        starts = np.cumsum([0, *counts], dtype=np.int32)
+        entries = [background().descriptor(entry) for own in people for entry in own]
+        means = np.array([entry.mean(0) for entry in entries])
+        centres = _mean_by_person(means, starts)
+        offsets = [
+            np.vstack(entries[first:last]) - centre
+            for first, last, centre in zip(starts, starts[1:], centres, strict=False)
+        ]
+        space = IdentitySpace.fit(means, offsets)
 
-        projected = [unit(space.project(entry)) for own in people for entry in own]
-        pictures = [np.square(own).sum() / np.square(known.conditions).sum() for own in offsets]
-        centres = space.project(means)
-        return cls(
-            space,
-            LightingSubspaces.fit(projected, LIGHTING_RANK),
-            np.cumsum([0, *map(len, people)], dtype=np.int32),
-            unit(centres),
-            np.minimum(np.square(centres / _COMMON).sum(1), 0.999),
-            _safe_scores(pictures) + _UNSEEN_RISK * (1 - np.array(seen)),
-        )
+        subspaces = LightingSubspaces.fit([space.project(e) for e in entries], LIGHTING_RANK)
+        lengths = np.linalg.norm(_mean_by_person(subspaces.means, starts), axis=1, keepdims=True)
+        scaled = subspaces._replace(means=subspaces.means / lengths.repeat(counts, 0))
+        inverse = open_inverse(scaled.means, counts.repeat(counts))
+        return cls(space, scaled, starts, inverse, _safe_weights(centres, 1 - np.array(seen)))
 
-    def project(self, description: Description) -> Descriptor:
-        features, seen, asymmetry = description
+    def weights(self, s: Floats, method: Method) -> tuple[Doubles, Doubles]:
+        """Each person's weight by the method's solver, and by Eq. 3 with the average face.
 
-        def project(visible: Mask) -> tuple[Floats, Floats]:
-            completed = completed_features(features, visible)
-            return completed, unit(self.space.project(completed))
-
-        parts = [] if seen.mean() > 1 - _LEAST_PART_SEEN / 2 else list(sub_images())
-        parts = [seen & part for part in parts if seen[part].mean() > _LEAST_PART_SEEN]
-        completed, whole = project(seen)
-        by_part = tuple((project(part)[1], float(part.mean())) for part in parts)
-        return Descriptor(completed, asymmetry, float(seen.mean()), whole, by_part)
-
-    def scores(self, s: Floats) -> Floats:
-        """The likeness of s (..., m) to each person, less its likeness to the others on average."""
-        cosines = s @ self.directions.T
-        others = cosines.sum(-1, keepdims=True) - cosines
-        return np.asarray(np.minimum(cosines - others / len(self.directions), 1), np.float32)
-
-    def weights(self, descriptor: Descriptor, solver: Solver) -> Doubles:
-        """A weight for each entry. Sub-images get weights of their own (section 3.1)."""
-        voters = [(descriptor.whole, 1.0), *descriptor.parts]
-        votes = [share * weigh(self.entries.adjust(s), s, solver) for s, share in voters]
-        weights: Doubles = np.sum(votes, axis=0) / sum(share for _, share in voters)
-        return weights
-
-    def person_weights(self, weights: Doubles, solver: Solver) -> Doubles:
-        """A person weighs what their entries do together. A nearest neighbour is one entry."""
-        combine = np.maximum if solver == Solver.NEAREST else np.add
-        combined: Doubles = combine.reduceat(weights, self.starts[:-1])
-        return combined
+        Only the second can be small for everyone, so it alone can tell a stranger.
+        """
+        entries, inverse = self.entries.means, self.inverse
+        if method.photometric_adjustment:
+            counts = np.diff(self.starts)
+            entries = self.entries.adjust(s)
+            inverse = open_inverse(entries, counts.repeat(counts))
+        # The weight of one face spreads over that person's entries. A nearest neighbour is one.
+        open_set = np.add.reduceat(inverse @ s, self.starts[:-1], dtype=np.float64)
+        if method.solver == Solver.OVERDETERMINED:
+            return open_set, open_set
+        combine = np.maximum if method.solver == Solver.NEAREST else np.add
+        weights = weigh(entries, unit(s), method.solver)
+        return combine.reduceat(weights, self.starts[:-1]), open_set
 
     def duplicates(self) -> Iterator[tuple[int, int]]:
         """Pairs of people who look like one."""
-        # The space was made to part everyone. This scaling undoes that: it gives the partial
-        # correlation of two people, which is about what one would score if they were not enrolled.
-        apart = np.sqrt(np.maximum(self.leverages / (1 - self.leverages), 1))
-        vectors = self.directions * apart[:, None]
-        for first in range(0, len(vectors), _ROWS_AT_ONCE):
-            scores = vectors[first : first + _ROWS_AT_ONCE] @ vectors.T
-            alike = scores > _DUPLICATE_SHARE * self.safe_scores
+        centres = _mean_by_person(self.entries.means, self.starts)
+        # Among very few people, a duplicate would be most of what everyone shares.
+        shared = _mean_likeness(centres) * max(1 - 2 / len(centres), 0)
+        least = shared + _DUPLICATE_LIKENESS * (1 - shared)
+        for first in range(0, len(centres), _ROWS_AT_ONCE):
+            alike = centres[first : first + _ROWS_AT_ONCE] @ centres.T > least
             for a, b in np.argwhere(np.triu(alike, first + 1)).tolist():
                 yield first + a, b
 
 
-def _safe_scores(pictures: Sequence[float]) -> Doubles:
-    sizes, *columns = np.transpose(_SAFE_SCORES)
-    scores = [np.interp(np.log(len(pictures)), np.log(sizes), column) for column in columns]
-    return np.asarray(np.interp(pictures, (_FEW_PICTURES, _MANY_PICTURES), scores))
+def _mean_by_person(rows: Floats, starts: Indices) -> Floats:
+    return np.asarray(np.add.reduceat(rows, starts[:-1]) / np.diff(starts)[:, None], np.float32)
 
 
-def variation_rows(offsets: Sequence[Floats]) -> Floats:
-    """Rows for the covariance within classes, from each class's offsets from its mean."""
-    varied = [own for own in offsets if len(own) > 1]
-    if not varied:
-        return offsets[0][:0]
-    count = sum(map(len, varied))
-    rows = thinned(np.vstack(varied))
-    return rows * np.float32(np.sqrt(count / len(rows) / (count + _PICTURES_FOR_HALF)))
+def _mean_likeness(centres: Floats) -> float:
+    """The mean cosine between two different people; 0 for one."""
+    count, total = len(centres), unit(centres).sum(0)
+    return max(float(total @ total - count) / max(count * (count - 1), 1), 0.0)
 
 
-def unit(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
-    return scaled
+def _safe_weights(centres: Floats, unseen: Doubles) -> Doubles:
+    """From each person's mean descriptor, and the share of their face that it lacks."""
+    sizes, *columns = np.transpose(_SAFE_WEIGHTS)
+    row = [np.interp(np.log(len(centres)), np.log(sizes), column) for column in columns]
+    usual = np.interp(np.linalg.norm(centres, axis=1), _MEAN_LENGTHS, row)
+    # What all have in common is shared out among them, so it matters less the more they are.
+    alike = np.maximum(_mean_likeness(centres), unseen) / np.sqrt(len(centres))
+    return np.asarray(usual + _ALIKE_RISK * alike + _UNSEEN_RISK * unseen)

@@ -1,12 +1,22 @@
 """Turns a face's texture into the vectors that the eigenspaces take."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
 from mien.arrays import Floats, Mask
 from mien.recognition.features.local import describe
-from mien.recognition.features.texture import HEIGHT, WIDTH, Texture, face_mask, to_texture_px
-from mien.recognition.models.background import feature_eigenspace
+from mien.recognition.features.texture import (
+    HEIGHT,
+    WIDTH,
+    Texture,
+    face_mask,
+    layout,
+    sample_texture,
+    to_texture_px,
+)
+from mien.recognition.models.background import background, feature_eigenspace
 from mien.recognition.models.eigenspace import normalise
 
 INTENSITY_SHAPE = (HEIGHT // 2, WIDTH // 2)
@@ -19,8 +29,16 @@ def completed_features(features: Floats, seen: Mask) -> Floats:
     return normalise(features if seen.all() else feature_eigenspace().complete(features, seen))
 
 
-def features_of(texture: Texture) -> Floats:
-    return completed_features(*describe(texture)[:2])
+def descriptor_of(texture: Texture) -> Floats:
+    """A unit vector, whose cosine with another is the likeness of two faces."""
+    return background().descriptor(completed_features(*describe(texture)[:2]))
+
+
+@cache
+def prepare() -> None:
+    """Load and compute all that `descriptor_of` needs, so that no frame has to wait for it."""
+    feature_eigenspace()
+    descriptor_of(sample_texture(np.zeros((HEIGHT, WIDTH), np.uint8), layout().vertices))
 
 
 def intensities_of(texture: Texture) -> tuple[Floats, Mask]:

@@ -1,10 +1,10 @@
-"""The weight equations (Chugan et al., Eq. 3-12). One function solves every form of them."""
+"""The weight equations (Chugan et al., Eq. 3-12)."""
 
 from functools import reduce
 
 import numpy as np
 
-from mien.arrays import Doubles, Floats
+from mien.arrays import Doubles, Floats, Indices
 from mien.settings import Solver
 
 # A parallel system needs many entries for each of its equations, or it fits the noise.
@@ -13,6 +13,26 @@ _MOST_DIMENSIONS = 14
 _NEAREST_SHARE = 1e-3  # of the largest distance: it stands in for 0, whose inverse is infinite
 _BLOCK = 256  # entries at a time, so that the work stays in the processor's cache
 _RIDGE = 1e-10  # of a system's trace: with it, the normal equations give the pseudo-inverse
+# Entries are noisy, so Eq. 3 is damped: by 1, and by 1 more for so many people, who would otherwise
+# explain each other away.
+_PEOPLE_PER_DAMPING = 250
+
+
+def open_inverse(entries: Floats, siblings: Indices) -> Floats:
+    """Ŝ⁺ of Eq. 3, (K, m), for entries (K, m) and the average face, which is the origin.
+
+    That extra entry takes whatever weight is left, so the row of ones falls away and a stranger
+    need not weigh on anyone. `siblings` counts the entries of each entry's person, who is damped as
+    one. A lone entry of length 1 gets the weight 1 for itself.
+    """
+    damping = 1 + float((1 / siblings).sum()) / _PEOPLE_PER_DAMPING
+    freedom = (1 / np.sqrt(damping * siblings)).astype(np.float32)[:, None]
+    rows = entries * freedom
+    if len(rows) <= rows.shape[1]:
+        inverse = np.linalg.solve(rows @ rows.T + np.eye(len(rows)), rows)
+    else:
+        inverse = np.linalg.solve(rows.T @ rows + np.eye(rows.shape[1]), rows.T).T
+    return np.ascontiguousarray((1 + damping) * freedom * inverse, np.float32)
 
 
 def solve_weights(adjusted: Floats, s: Floats, dimensions: int, biased: bool) -> Doubles:

@@ -18,7 +18,8 @@ GOOD_MATCH = 0.7
 _MOST_OBJECTIONS = 2
 # A model begun on a turned head is begun again when a view this much more frontal comes.
 _BETTER_VIEW_RAD = math.radians(20)
-_NETWORK_FAILS_RAD = math.radians(40)  # turned further, a face may be there that it does not see
+NETWORK_FAILS_RAD = math.radians(40)
+"""Turned further, a face may be there that the network does not see."""
 _PROVEN_S = 0.5
 _COVERED_EYE_S = 0.7
 
@@ -78,7 +79,7 @@ class Supervisor:
             self._objections, self._wait_s = self._objections + 1, _RECHECK_S
         overruled = self._objections > (_MOST_OBJECTIONS if head.match > GOOD_MATCH else 0)
         if verdict.landmarks is None:
-            return Remedy.GIVE_UP if overruled or head.turn() < _NETWORK_FAILS_RAD else Remedy.NONE
+            return Remedy.GIVE_UP if overruled or head.turn() < NETWORK_FAILS_RAD else Remedy.NONE
         if self._began_covered(time_s) or self._has_better_view():
             return Remedy.REFIT
         return Remedy.RESTART if overruled and not covered else Remedy.NONE

@@ -10,12 +10,10 @@ from mien.arrays import Floats, Pixels
 from mien.mesh.camera import POSE, rotation_matrix, sideways_mm
 from mien.mesh.fitting import STATE, fit_landmarks
 from mien.mesh.wireframe import NO_LANDMARK, Wireframe
-from mien.networks.landmarks import FaceLandmarker, Landmarks
+from mien.networks.landmarks import LEAST_PRESENCE, FaceLandmarker, Landmarks
 from mien.tracking.head.kernels import COVERED_MATCH
 from mien.tracking.head.model import HeadModel
 
-LEAST_PRESENCE = 0.0
-"""The landmark network's log odds from which there is a face."""
 _CLOSE_MM = 3.7  # landmarks this near the vertices need no closer look
 # The network's own errors, which a model may differ by. They grow as the head turns away.
 _ANGLE_RAD, _SHIFT_MM, _DEPTH_SHARE = math.radians(7), 6.0, 0.1

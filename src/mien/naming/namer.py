@@ -21,7 +21,7 @@ from mien.recognition.features.local import Description, describe
 from mien.recognition.features.texture import Texture, sample_texture
 from mien.recognition.gallery.gallery import Gallery
 from mien.recognition.models.augmented import InferredFace
-from mien.recognition.models.background import STEADY_SHARE, same_face_bar, unit
+from mien.recognition.models.background import STEADY_SHARE
 from mien.recognition.recogniser import Recogniser
 from mien.recognition.threads import one_thread
 from mien.regions import Region
@@ -33,12 +33,12 @@ from mien.tracking.view import TrackView
 _MOST_EXPRESSION_TURN_DEG = 50.0
 _RIVAL_SHARE = 0.7  # an expression is unclear if another has this much of its weight
 _NEAR_MARGIN = -0.04  # a face that comes this near a name is worth trying again soon
+_SURE_MARGIN = 0.15  # and a named one with less is worth checking soon
 _STRANGER_SHARE = 0.85  # of the weight that is safe: a clear view with less speaks against a name
-_CLEAR_TURN_DEG = 25.0  # a view that is turned further is not clear
-_CLEAR_SHARE = 0.9  # nor is one that shows less of the face
-_PATIENCE_S = 1.5  # with contradiction, for the least steady face; a steady one gets less
-_UNEASY_SHARE = 0.8  # of its usual likeness: a face with less may be dissolving into another
-_NAMED_MEMORY = 0.7  # the share of the named face's mean descriptor that a new one leaves
+_CLEAR_TURN_DEG = 20.0  # a view that is turned further is not clear,
+_CLEAR_ACTION = 0.4  # nor is a grimace,
+_CLEAR_SHARE = 0.9  # nor one that shows less of the face
+_PATIENCE_S = 0.2  # a name outlasts a passing shadow
 
 
 class _Observation(NamedTuple):
@@ -91,11 +91,11 @@ class TrackName:
     def __init__(self, recogniser: Recogniser, kit: Toolkit, schedule: RecognitionSchedule) -> None:
         self._recogniser, self._kit, self._schedule = recogniser, kit, schedule
         self.decision = Decision()
-        self._is_near = self._is_uneasy = False
+        self._margin, self._is_unclear = -math.inf, False
         self._stranger: tuple[float, Floats] | None = None
         """When the track last clearly showed nobody who is enrolled, and that face."""
-        self._named: Floats
-        """The mean descriptor of the frames that bore the name out."""
+        self._best: tuple[float, Floats]
+        """The margin and the descriptor of the frame that bore the name out best."""
         self._expression: str | None = None
         self._weighed: tuple[Texture, Doubles] | None = None
         self._inferred: InferredFace | None = None
@@ -107,12 +107,15 @@ class TrackName:
         jumped = track.unbroken_s == time_s
         if before is None:
             identifies, reads = (
-                schedule.is_name_due(time_s - track.unbroken_s, self._is_near),
+                schedule.is_name_due(time_s - track.unbroken_s, self._margin > _NEAR_MARGIN),
                 False,
             )
         else:
-            identifies = jumped or schedule.is_check_due(decision.is_contradicted, self._is_uneasy)
-            reads = self._recogniser.has_expressions(before) and schedule.is_expression_due()
+            expressive = self._recogniser.has_expressions(before)
+            reads = expressive and schedule.is_expression_due(self._is_unclear)
+            identifies = jumped or schedule.is_check_due(
+                decision.is_contradicted, self._margin < _SURE_MARGIN, is_described=reads
+            )
         if identifies or reads:
             with one_thread():
                 covered = _covered_parts(face)
@@ -154,27 +157,27 @@ class TrackName:
         number, score, margin, descriptor = recogniser.candidate(
             seen.description, self._kit.method, decision.person
         )
-        is_clear = turn_deg < _CLEAR_TURN_DEG and share > _CLEAR_SHARE
-        is_stranger = is_clear and score < _STRANGER_SHARE * (score - margin)
+        is_calm = turn_deg < _CLEAR_TURN_DEG and abs(seen.actions).max() < _CLEAR_ACTION
+        is_stranger = (
+            is_calm and share > _CLEAR_SHARE and score < _STRANGER_SHARE * (score - margin)
+        )
+        self._margin = margin
         if decision.person is not None:
-            # A poor view of the right person is still like the views that got the name.
-            steadiness = float(self._named @ self._named)
-            likeness = float(descriptor @ unit(self._named))
-            is_unlike = likeness < same_face_bar(1, steadiness)
+            # A face that is still like the one that got the name keeps it, whatever its weight.
+            is_unlike = float(descriptor @ self._best[1]) < STEADY_SHARE
             if jumped:
                 decision.confirm(is_unlike and margin < 0, time_s, 0)
             else:
-                decision.confirm(is_unlike and is_stranger, time_s, _PATIENCE_S * (1 - steadiness))
-            self._is_uneasy = likeness < _UNEASY_SHARE * steadiness
-            if margin > 0 and not self._is_uneasy:
-                self._named = descriptor + _NAMED_MEMORY * (self._named - descriptor)
+                decision.confirm(is_unlike and is_stranger, time_s, _PATIENCE_S)
+            if margin > self._best[0]:
+                self._best = margin, descriptor
             return
         since_s = -math.inf
         if self._stranger and self._stranger[1] @ descriptor < STEADY_SHARE:
             since_s = self._stranger[0]
         correlation = recogniser.learnt.augmented.correlation(seen.texture) if margin > 0 else 0
         decision.vote(number, classify(margin, correlation), since_s)
-        self._named, self._is_near = descriptor, margin > _NEAR_MARGIN
+        self._best = margin, descriptor
         if is_stranger:
             self._stranger = time_s, descriptor
 
@@ -186,24 +189,27 @@ class TrackName:
         covered: Sequence[Region],
         image: Pixels,
     ) -> None:
-        """The head model's six actions cannot puff cheeks or pucker lips, and a grimace can pass
-        for a cover. So if it is unclear the mesh is fitted afresh, as on the enrolled pictures.
+        """Name the expression, with a second opinion if it is unclear.
+
+        The head model's actions cannot puff cheeks or pucker lips, and a grimace can pass for a
+        cover. The mesh is then also fitted afresh, as it was on the enrolled pictures.
         """
-        recogniser, method = self._recogniser, self._kit.method
-        expression, weights = recogniser.expression(person, seen.description, seen.actions)
-        unclear = np.count_nonzero(weights > _RIVAL_SHARE * weights.max()) > 1
-        is_foreign = self._kit.mesh is not shipped_wireframe()
-        if recogniser.has_expressions(person) and (unclear or covered or is_foreign):
+        recogniser = self._recogniser
+        expression, weights = recogniser.expression(person, seen[1:])
+        self._is_unclear = bool(np.count_nonzero(weights > _RIVAL_SHARE * weights.max()) > 1)
+        if recogniser.has_expressions(person) and (self._is_unclear or covered):
             fresh = self._observe_afresh(head, image)
-            scores = (
-                recogniser.candidate(o.description, method, person).score for o in (fresh, seen)
-            )
-            if not covered or next(scores) > next(scores):
+            if not covered:
+                expression, weights = recogniser.expression(person, seen[1:], fresh[1:])
+            elif self._score(person, fresh) > self._score(person, seen):
                 seen, covered = fresh, ()
-                expression, weights = recogniser.expression(person, seen.description, seen.actions)
+                expression, weights = recogniser.expression(person, fresh[1:])
         is_facing = math.degrees(head.turn()) <= _MOST_EXPRESSION_TURN_DEG
         self._expression = expression if is_facing and Region.MOUTH not in covered else None
         self._weighed, self._inferred = (seen.texture, weights), None
+
+    def _score(self, person: int, seen: _Observation) -> float:
+        return self._recogniser.candidate(seen.description, self._kit.method, person).score
 
     def _observe(self, track: Track, covered: Sequence[Region]) -> _Observation:
         texture = track.sample().texture().without(covered)

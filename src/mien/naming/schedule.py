@@ -11,9 +11,10 @@ from mien.tracking.head.model import HeadModel
 
 _PACE_S = 0.06  # between comparisons of the face with what it was
 _BUSY_WAIT_S = 0.12  # between recognitions, while a name is near or the expression changes
-_CHANGED_WAIT_S = 0.5  # before a name is checked on a face that has changed
+_UNSURE_WAIT_S = 0.5  # after an answer that was not clear
+_CHANGED_WAIT_S = 1.0  # before a name is checked on a face that has changed
 _CALM_WAIT_S = 2.0  # and on one that has not
-_BACKING_OFF = 0.4  # an unnamed face waits for this share of its age, up to half of that
+_BACKING_OFF = 0.4  # an unnamed face waits for this share of its age, up to a second
 _CHANGED = 0.92  # two people's textures in the head model correlate by up to 0.8
 # The expression may be new after the first change since it was last read, if the face has just
 # stirred; turns and light change it slowly, and must add up to the second.
@@ -61,22 +62,25 @@ class RecognitionSchedule:
 
     def is_name_due(self, age_s: float, is_near: bool) -> bool:
         """For an unnamed face, which has been followed without a jump for `age_s`."""
-        wait_s = min(_BACKING_OFF * age_s, _BUSY_WAIT_S if is_near else _CALM_WAIT_S / 2)
+        wait_s = min(_BACKING_OFF * age_s, _BUSY_WAIT_S if is_near else _CHANGED_WAIT_S)
         return self._time_s - self._identified.time_s >= wait_s
 
-    def is_check_due(self, is_contradicted: bool, is_uneasy: bool) -> bool:
+    def is_check_due(self, is_contradicted: bool, is_unsure: bool, is_described: bool) -> bool:
+        """For a named face. A check costs little if the face `is_described` anyway."""
         waited_s = self._time_s - self._identified.time_s
-        if waited_s < (_BUSY_WAIT_S if is_contradicted else _CHANGED_WAIT_S):
-            return False
-        is_calm = waited_s < _CALM_WAIT_S and self._now.correlation(self._identified) > _CHANGED
-        return is_contradicted or is_uneasy or not is_calm
+        if is_contradicted or is_unsure:
+            return waited_s >= (_BUSY_WAIT_S if is_contradicted else _UNSURE_WAIT_S)
+        if waited_s < _CHANGED_WAIT_S:
+            return is_described and waited_s >= _UNSURE_WAIT_S
+        return waited_s >= _CALM_WAIT_S or self._now.correlation(self._identified) < _CHANGED
 
-    def is_expression_due(self) -> bool:
+    def is_expression_due(self, is_unclear: bool) -> bool:
         waited_s = self._time_s - self._read.time_s
         if waited_s < _BUSY_WAIT_S or self._now.time_s < self._time_s:
             return False
+        is_stale = waited_s >= (_UNSURE_WAIT_S if is_unclear else _CALM_WAIT_S)
         enough = _QUICK_CHANGE if self._time_s - self._stirred_s <= _STIRRED_S else _SLOW_CHANGE
-        return waited_s >= _CALM_WAIT_S or self._now.change(self._read) > enough
+        return is_stale or self._now.change(self._read) > enough
 
 
 def _signature(head: HeadModel, face: Face, time_s: float) -> _Signature:

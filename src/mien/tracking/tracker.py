@@ -22,6 +22,7 @@ from mien.tracking.view import TrackView
 _SMALLEST_SIDE_PX = 16  # no face fits in less
 _SHORTEST_STEP_S = 1e-3  # for frames that share a timestamp
 _LONGEST_STEP_S = 3.0  # and for the first frame
+_SUBJECT = Face._fields.index("subject")
 
 
 class Tracker:
@@ -116,7 +117,9 @@ class Tracker:
         return successor if time_s >= since_s else track
 
     def _with_subject(self, face: Face) -> Face:
-        return face._replace(subject=self._subjects.of_track[face.track])
+        fields = list(face)  # three times as fast as `_replace`
+        fields[_SUBJECT] = self._subjects.of_track[face.track]
+        return Face._make(fields)
 
     def _admit(self, image: Pixels, time_s: float) -> float:
         """Check a frame, and return the time since the one before."""

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from mien.arrays import Doubles, Floats, Mask
+from mien.kernels import kernel
 from mien.recognition.features.texture import HEIGHT, WIDTH, Texture, face_mask
 
 CELL_PX = 4
@@ -66,14 +67,17 @@ def _pooling(size: int, cells: int) -> Floats:
 
 def _pool(maps: Floats) -> Floats:
     """(..., rows, columns) to (..., ROWS, COLUMNS)."""
-    return _pooling(maps.shape[-2], ROWS) @ maps @ _pooling(maps.shape[-1], COLUMNS).T
+    *planes, rows, columns = maps.shape
+    across = maps.reshape(-1, columns) @ _pooling(columns, COLUMNS).T  # one product for all planes
+    return _pooling(rows, ROWS) @ across.reshape(*planes, rows, COLUMNS)
 
 
 @cache
 def _gabor_bank(height: int, width: int, wavelength_px: float) -> tuple[Floats, Floats]:
     """A round Gabor filter is separable: a matrix on either side filters and halves a texture.
 
-    Each side is (angles, cosine and sine, half the size, size), for angles up to a quarter turn.
+    For the angles up to a quarter turn, the left is (angles x 2 x half the height, height) and the
+    right (angles, width, 2 x half the width). The 2 is for cosine and sine.
     """
 
     def side(size: int, slopes: Doubles) -> Floats:
@@ -82,7 +86,8 @@ def _gabor_bank(height: int, width: int, wavelength_px: float) -> tuple[Floats, 
         return np.asarray(windows * np.stack([np.cos(phases), np.sin(phases)], 1), np.float32)
 
     angles = np.pi * np.arange(DIRECTIONS // 2 + 1) / DIRECTIONS
-    return side(height, np.sin(angles)), side(width, np.cos(angles)).swapaxes(2, 3).copy()
+    right = side(width, np.cos(angles)).reshape(len(angles), width, width)
+    return side(height, np.sin(angles)).reshape(-1, height), right.mT.copy()
 
 
 def _surround(values: Floats, blur_px: float) -> Floats:
@@ -98,28 +103,47 @@ def _blurring(size: int, blur_px: float) -> Floats:
 def _edge_histograms(log: Floats) -> Floats:
     across, down = (cv2.Sobel(log, -1, *order, ksize=1) for order in ((1, 0), (0, 1)))
     strength, angle = (np.asarray(part, np.float32) for part in cv2.cartToPolar(across, down))
-    strength = (strength / (_surround(strength, 4) + _FAINT_EDGE)).ravel()
-    position = angle.ravel() * np.float32(DIRECTIONS / (2 * np.pi))
-    lower = np.floor(position)
-    upper_share = strength * (position - lower)
-    votes = np.zeros((DIRECTIONS + 2) * log.size, np.float32)
-    index = lower.astype(np.intp) * log.size + np.arange(log.size)
-    votes[index], votes[index + log.size] = strength - upper_share, upper_share
-    pooled = _pool(votes.reshape(-1, *log.shape))
-    pooled[:2] += pooled[DIRECTIONS:]  # the turn closes
-    return pooled[:DIRECTIONS]
+    strength /= _surround(strength, 4) + _FAINT_EDGE
+    votes = np.zeros((DIRECTIONS, *log.shape), np.float32)
+    _vote(strength, angle, votes)
+    return _pool(votes)
+
+
+@kernel
+def _vote(strength: Floats, angle: Floats, votes: Floats) -> None:
+    """Share each edge between the two directions on either side of its angle."""
+    for row in range(strength.shape[0]):
+        for column in range(strength.shape[1]):
+            position = angle[row, column] * np.float32(DIRECTIONS / (2 * np.pi))
+            lower = np.uint32(position)
+            upper_share = strength[row, column] * (position - np.float32(lower))
+            votes[lower % DIRECTIONS, row, column] = strength[row, column] - upper_share
+            votes[(lower + 1) % DIRECTIONS, row, column] = upper_share
 
 
 def _gabor_energies(log: Floats, wavelength_px: float) -> Floats:
-    left, right = _gabor_bank(*log.shape, wavelength_px)
+    height, width = log.shape
+    left, right = _gabor_bank(height, width, wavelength_px)
     halved = left @ (log - _surround(log, 0.6 * wavelength_px))
-    (cc, cs), (sc, ss) = (halved[:, :, None] @ right[:, None]).transpose(1, 2, 0, 3, 4)
-    # The same four products give an angle and its mirror image.
-    mirrored = np.s_[-2:0:-1]
-    real = np.concatenate([cc - ss, cc[mirrored] + ss[mirrored]])
-    imaginary = np.concatenate([sc + cs, sc[mirrored] - cs[mirrored]])
-    energy = np.sqrt(real * real + imaginary * imaginary)
-    return _pool(energy / (_surround(energy.mean(0), 2) + _FAINT_EDGE / 10))
+    energy = np.empty((DIRECTIONS, height // 2, width // 2), np.float32)
+    _magnitudes(halved.reshape(-1, height, width) @ right, energy)
+    energy /= _surround(energy.sum(0) / DIRECTIONS, 2) + _FAINT_EDGE / 10
+    return _pool(energy)
+
+
+@kernel
+def _magnitudes(products: Floats, energy: Floats) -> None:
+    """The four quarters of each product give the response at an angle, and at its mirror image."""
+    _, rows, columns = energy.shape
+    for direction in range(DIRECTIONS):
+        angle = min(direction, DIRECTIONS - direction)
+        sign = np.float32(1 if angle == direction else -1)
+        for row in range(rows):
+            cosine, sine = products[angle, row], products[angle, rows + row]
+            for i in range(columns):
+                j = np.uint(columns) + np.uint(i)
+                real, imaginary = cosine[i] - sign * sine[j], sine[i] + sign * cosine[j]
+                energy[direction, row, i] = np.sqrt(real * real + imaginary * imaginary)
 
 
 @cache

@@ -16,7 +16,9 @@ _MOST_DIMENSIONS = 96
 _LIGHTING_RANK = 3
 _CONDITIONS_WEIGHT = 2.0  # enrolled pictures show little of the poses and light to come
 _DIMENSIONS_PER_RANK = 20  # in a small space, adjustment would make every entry fit
-_ASYMMETRY_NOISE, _ACTION_NOISE = 0.4, 0.06  # how far each strays within one expression
+_OWN_WEIGHT = 4.0  # and the variation that they do show is no expression
+_ASYMMETRY_NOISE = 0.4  # how far it strays within one expression
+_ACTION_NOISE = 0.03  # less than they stray, since light and pose leave them alone
 
 
 def expression_vector(features: Floats, asymmetry: Floats, actions: Doubles) -> Floats:
@@ -44,7 +46,9 @@ class Expressions(NamedTuple):
             differences = thinned(np.vstack([own - own.mean(0) for own in means]))
             offsets = [entry - entry.mean(0) for own in expressive for entry in own]
             conditions = np.pad(known.conditions, ((0, 0), extra))
-            nuisance = np.vstack([_CONDITIONS_WEIGHT * conditions, variation_rows(offsets)])
+            nuisance = np.vstack(
+                [_CONDITIONS_WEIGHT * conditions, _OWN_WEIGHT * variation_rows(offsets)]
+            )
             space = Discriminant.fit(origin, differences, nuisance, noise, _MOST_DIMENSIONS)
         projected = [space.project(entry) for own in people for entry in own]
         rank = min(_LIGHTING_RANK, len(space.axes) // _DIMENSIONS_PER_RANK)

@@ -28,11 +28,11 @@ from mien.tracking.tracks.verification import landmarks_at
 _STEP_S = 0.2  # between samples
 _RECENT = 7  # samples: they span a dissolve and the next three
 _NEWEST = 3  # samples that must agree: a grimace or a passing hand seldom holds so still
-_STEADY = 0.55  # their mean likeness, if they do
+_STEADY = 0.5  # the likeness of the first and the last, if they do
 _MOST_KEPT = 8  # older samples, spread over the track's life
 _UNCHANGED = 0.88  # textures that correlate so well show one face; two people's reach 0.8
-_UNCHANGED_PART = 0.93  # and so do those with one such part
-_SETTLED_SHARE = 0.35  # a change is over when the newest samples make less than this share of it
+_UNCHANGED_PART = 0.92  # and so do those with one such part
+_SETTLED_SHARE = 0.25  # a change is over when the newest samples make less than this share of it
 # Two views of one face are less alike as the turn between them grows over this range,
 _TURN_RAD = (math.radians(12), math.radians(35))
 _STEADINESS_POWER = 1.5  # and much less if the face is lively or noisy
@@ -76,6 +76,8 @@ class FaceHistory:
     def __init__(self) -> None:
         self._recent: deque[_Record] = deque(maxlen=_RECENT)
         self._kept: list[_Record] = []
+        self._cleared: deque[_Record] = deque(maxlen=_MOST_KEPT)
+        """Changes that proved to be the same person, and need not be looked into again."""
         self._count, self._stride = 0, 1
         self.due_s = -math.inf
 
@@ -87,7 +89,7 @@ class FaceHistory:
                 self._kept, self._stride = self._kept[::2], 2 * self._stride
             self._count += 1
         detail, energy = head.texture.detail * head.memory.seen, float(head.memory.scores[-1])
-        detail /= math.sqrt(detail @ detail + 1e-9)
+        detail /= math.sqrt(detail.dot(detail) + 1e-9)
         self._recent.append(_Record(time_s, sample, detail, energy, head.turn()))
         self.due_s = time_s + _STEP_S - 1e-6
 
@@ -101,6 +103,8 @@ class FaceHistory:
     def likeness(self, descriptor: Floats) -> float:
         """To the face as it was last seen or as it usually is, whichever is greater."""
         latest = float(descriptor @ self._recent[-1].sample.descriptor)
+        if latest > STEADY_SHARE:  # enough for any purpose, and the centre is costly
+            return latest
         return max(latest, float(descriptor @ unit(self.centre())))
 
     def steadiness(self) -> float:
@@ -123,17 +127,21 @@ class FaceHistory:
             older = self._kept + [record for record in recent if record.time_s < jump_s]
         else:
             older = self._kept + recent[:1]
-        if older[-1].time_s >= newest[0].time_s or not _has_changed(older, newest, head):
+        if older[-1].time_s >= newest[0].time_s:
+            return None
+        if not _has_changed([*self._cleared, *older], newest, head):
             return None
         nearest = min(older, key=lambda record: _turn(record, now.sample.state))
         bar = STEADY_SHARE * np.interp(_turn(nearest, now.sample.state), _TURN_RAD, (1, 0))
         # Describing is costly, so the cheapest ways out come first.
-        if bar == 0 or _mean_likeness([nearest, now]) > bar:
+        if bar == 0 or (likeness := _mean_likeness([nearest, now])) > bar:
+            self._cleared.append(now)
             return None
-        if (steadiness := _mean_likeness(newest)) < _STEADY:
+        steadiness = _mean_likeness([newest[0], now])
+        if steadiness < _STEADY or likeness > bar * steadiness:
             return None
         comparable = [r for r in older if _turn(r, now.sample.state) < _TURN_RAD[1]]
-        old, new = _descriptors(comparable), _descriptors(newest).mean(0)
+        old, new = _descriptors(comparable), _descriptors([newest[0], now]).mean(0)
         bar *= (steadiness * max(_mean_likeness(comparable), 0)) ** _STEADINESS_POWER
         if old.mean(0) @ new > bar:
             return None
@@ -160,6 +168,8 @@ def _turn(record: _Record, state: Doubles) -> float:
 def _has_changed(older: Sequence[_Record], newest: Sequence[_Record], head: HeadModel) -> bool:
     """Whether the texture has settled on something unlike all older ones, in every part."""
     now = newest[-1].detail
+    if now.dot(older[-1].detail) > _UNCHANGED:  # as nearly always
+        return False
     likeness = max(float(now @ record.detail) for record in older)
     if likeness > _UNCHANGED or 1 - now @ newest[0].detail > _SETTLED_SHARE * (1 - likeness):
         return False

@@ -18,6 +18,7 @@ from mien.tracking.tracks.track import State, Toolkit, Track
 
 _OVERLAP_MM = 150.0  # heads whose middles look this near each other overlap
 _ONE_PLACE_MM = 55.0  # and here the nearer would hide the middle of the other
+_SAME_WAY_UP = 0.7  # a cosine: a face that lies like a lost one need not be tried in other ways
 _SPAN_SHARE = 0.42  # of a detector's square: the span of the outer eye corners
 
 
@@ -34,7 +35,7 @@ class TrackManager:
         self.successors: dict[int, tuple[float, int]] = {}
         """For a track whose face became someone else's: since when, and that person's track."""
         self._lost: list[Track] = []
-        self._next_number, self._cut_s, self._reviewed_s = 0, -math.inf, -math.inf
+        self._next_number, self._cut_s, self._review_s = 0, -math.inf, -math.inf
 
     def restart(self, width: int, height: int) -> None:
         """Begin on pictures of a new size. Numbers are not used again."""
@@ -52,7 +53,8 @@ class TrackManager:
             track.follow(image, self._cuts, time_s, elapsed_s)
         if len(before) > 1:
             self._lose_hidden()
-        self._sort(before + self._lost, time_s)
+        if self._lost or len(before) != 1 or before[0].state is not State.FOLLOWED:
+            self._sort(before + self._lost, time_s)
 
         if len(self.tracks) < len(before) or (not before and self._cuts.has_cut()):
             self._cut_s = time_s if self._cuts.has_cut() else self._cut_s
@@ -64,13 +66,13 @@ class TrackManager:
             lost_s = max((track.seen_s for track in self._lost), default=None)
             found = search.for_free_place(image, time_s, lost_s)
             self._take_up(found, image, time_s, self._most_faces)
-        elif time_s >= self._reviewed_s + USUAL_PAUSE_S:
+        elif time_s >= self._review_s:
             keen = self.precedence.is_keen(self.tracks)
             if search.is_due_when_full(time_s, keen):
                 found = search.for_rivals(image, time_s, list(map(spot_of, self.tracks)), keen)
                 self._take_up(found, image, time_s, self._most_faces)
-        if self.tracks and time_s >= self._reviewed_s + USUAL_PAUSE_S:
-            self._reviewed_s = time_s
+        if self.tracks and time_s >= self._review_s:
+            self._review_s = time_s + USUAL_PAUSE_S
             self.precedence.review(self.tracks)
 
     def _sort(self, tracks: list[Track], time_s: float) -> None:
@@ -121,7 +123,10 @@ class TrackManager:
         is_full = len(self.tracks) >= self._most_faces
         if is_full and not precedence.could_win(spot.size_px, self.tracks):
             return
-        landmarks = kit.face_landmarker.start_upright(image, square, score)
+        if any(math.cos(lost.head.state[2] - square.angle) > _SAME_WAY_UP for lost in self._lost):
+            landmarks = kit.face_landmarker.start(image, square)
+        else:
+            landmarks = kit.face_landmarker.start_upright(image, square, score)
         if (presence := landmarks.presence) < LEAST_PRESENCE:
             return
         face = FoundFace(image, landmarks, kit.mesh, self._camera)

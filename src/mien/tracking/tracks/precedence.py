@@ -40,6 +40,8 @@ class Precedence:
 
     def review(self, tracks: Sequence[Track]) -> None:
         """Let a followed face become the user, if it has earned that."""
+        if tracks == [self.user]:
+            return
         user, best = self.user, max(tracks, key=_claim)
         if user is None or user in tracks:
             if user is None or _claim(best) > _TAKEOVER * _claim(user):

@@ -20,7 +20,7 @@ _FAR_PAUSES_WHEN_LOST = 2
 _LONGEST_PAUSE_S = 4.0  # with every place taken, the pause doubles up to this while things move
 _NEAR_SIZE_SHARE = 0.07  # of the picture: the near detector sees whatever is much larger than this
 _HEAD_SIZES = 1.8  # a head with its hair reaches this many eye spans from between the eyes
-_FACE_AREA = 2.0  # in squared eye spans
+_PERSON_AREA = 5.0  # of a head and neck, in squared eye spans
 
 
 class Spot(NamedTuple):
@@ -79,8 +79,10 @@ class FaceSearch:
             yield self._far.detect(image, tile)
         if time_s >= self._near_s + pause_s:
             self._note_changes(image)
-            self._snapshot, self._near_s = Snapshot(image), time_s
-            yield self._near.detect(image)
+            self._near_s = time_s
+            if len(self._changes) or lost_s is not None:  # or the answer would be the same
+                self._snapshot = Snapshot(image)
+                yield self._near.detect(image)
 
     def is_due_when_full(self, time_s: float, keen: bool) -> bool:
         return time_s >= self._near_s + (USUAL_PAUSE_S if keen else self._full_pause_s)
@@ -90,15 +92,15 @@ class FaceSearch:
     ) -> Iterator[list[Detection]]:
         """Search a picture whose places are all taken, if something moved beside the faces.
 
-        That must be as large as a face, unless one is `keen` to find a rival.
+        That must be as large as a head, unless one is `keen` to find a rival.
         """
         assert self._snapshot is not None
         self._near_s, beside = time_s, self._snapshot.changes(image)
         for x, y, size in spots:
             beside = beside[~within(beside, x, y, _HEAD_SIZES * size)]
         size = min(spot.size_px for spot in spots)
-        if len(beside) <= (1 if keen else _FACE_AREA * size**2 / self._snapshot.cell_px2):
-            self._full_pause_s = max(self._full_pause_s / 2, USUAL_PAUSE_S)
+        if len(beside) <= (1 if keen else _PERSON_AREA * size**2 / self._snapshot.cell_px2):
+            self._full_pause_s = max(self._full_pause_s / 2, 2 * USUAL_PAUSE_S)
             return
         self._full_pause_s = min(2 * self._full_pause_s, _LONGEST_PAUSE_S)
         self._note_changes(image)

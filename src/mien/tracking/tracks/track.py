@@ -10,7 +10,7 @@ from mien.mesh.camera import sideways_mm
 from mien.mesh.fitting import Fit, fit_landmarks
 from mien.mesh.wireframe import Wireframe
 from mien.networks.landmarks import FaceLandmarker
-from mien.recognition.models.background import STEADY_SHARE
+from mien.recognition.models.background import same_face_bar
 from mien.settings import Method, Optics, PoseTracker
 from mien.tracking.head.estimator import PoseEstimator
 from mien.tracking.head.model import FADED, HeadModel
@@ -25,6 +25,7 @@ _BAD_MATCH = 0.45  # the model is on no face
 _USABLE_MATCH = 0.55  # a model that is surely this face's goes on if it matches this well
 _SURE_DROP = 0.07  # a match that drops so far within a frame, in every part, may be a cut
 _LEAST_DROP = 0.02  # less is noise even on the steadiest face
+_STEADY_MATCH = 0.8  # below this the face was changing anyway
 _BRIDGE_S = 0.4  # the time over which the step from a restart is let in
 _REMEMBER_S = 3.0  # a lost face that is found again within this time keeps its number
 _REMEMBER_TURNED_S = 15.0  # one that turned away is likely to be still there
@@ -97,12 +98,16 @@ class Track:
             return
         if _has_dropped(head.match, match) and (
             cuts.has_cut()
-            # Blur takes the match away too, and leaves nothing to know a face by.
-            or (_has_dropped(max(head.part_matches), best_part) and head.sharpness > FADED)
+            # Blur or a grimace takes the match away too, and leaves nothing to know a face by.
+            or (
+                _has_dropped(max(head.part_matches), best_part)
+                and head.sharpness > FADED
+                and match > _STEADY_MATCH
+            )
         ):
             before = HeadSample(self._kit.mesh, head.surface, head.state, crop)
             now = HeadSample(self._kit.mesh, head.surface, trial.state, head.crop)
-            if before.descriptor @ now.descriptor < STEADY_SHARE:
+            if before.descriptor @ now.descriptor < same_face_bar(match**2, match**2):
                 return
             self.unbroken_s = time_s
         head.learn(trial, elapsed_s)

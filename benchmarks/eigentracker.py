@@ -14,7 +14,7 @@ from datasets import data_folder, labels_of, pose_error_deg, table_of
 
 import mien
 from mien.media.clip import Clip
-from mien.recognition.recogniser import one_thread
+from mien.recognition.threads import one_thread
 from mien.tracking.head.eigentracker import Eigentracker
 
 FPS = 30

@@ -1,13 +1,22 @@
 """What the recognition benchmarks share."""
 
+import importlib
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 
 import mien
 from mien.jobs.enrol import enrol_folder
 from mien.recognition.enrolment.portrait import Portrait
+
+
+def background_script() -> ModuleType:
+    """It knows who was left out of the background, and how to simulate other conditions."""
+    sys.path.append(str(Path(__file__).parents[1] / "scripts"))
+    return importlib.import_module("build_background")
 
 
 @contextmanager

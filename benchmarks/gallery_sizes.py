@@ -20,15 +20,16 @@ import mien
 from mien.media.clip import read_photo
 from mien.recognition.enrolment.finder import NoFaceError
 from mien.recognition.enrolment.portrait import Portrait, resized
-from mien.recognition.models.identity import LIGHTING_RANK, MOST_DIMENSIONS
+from mien.recognition.models.identity import LIGHTING_RANK
 from mien.recognition.models.lighting import LightingSubspaces
 from mien.recognition.models.weights import weigh
-from mien.recognition.recogniser import one_thread
+from mien.recognition.threads import one_thread
 from mien.settings import Solver
 
 ENTRIES = (10, 100, 250, 1000, 10_000)
 PEOPLE = (1, 100, 1000, 10_000)
 REAL = 20
+DIMENSIONS = 224
 rng = np.random.default_rng(0)
 
 
@@ -38,7 +39,7 @@ def best_ms(work, repeat: int = 15) -> float:
 
 def time_solvers() -> None:
     print("Adjustment and weights, ms".ljust(28), *(f"{count:8}" for count in ENTRIES))
-    pictures = rng.normal(size=(max(ENTRIES), LIGHTING_RANK + 1, MOST_DIMENSIONS)).astype("f4")
+    pictures = rng.normal(size=(max(ENTRIES), LIGHTING_RANK + 1, DIMENSIONS)).astype("f4")
     entries = LightingSubspaces.fit(list(pictures), LIGHTING_RANK)
     s = pictures[0, 0] + pictures[1, 0]
 

@@ -8,15 +8,24 @@ glasses of some people in a row, starting at each of the ten in turn; all other 
 import shutil
 import tempfile
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from datasets import clips_in, data_folder, rows_of
+from datasets import ANGLES, clips_in, data_folder, pose_error_deg, rows_of, table_of
 from galleries import temporary_gallery
 
 import mien
+from mien.media.clip import Clip
 
 SETTLING_FRAMES = 30
+STEPS = {
+    "default": mien.Method(),
+    "c switched": mien.Method(correlation_check=not mien.Method().correlation_check),
+    "hand-over switched": mien.Method(hand_over=not mien.Method().hand_over),
+    "eigentracker": mien.Method(tracker="eigen", hand_over=False),
+    "eigentracker with hand-over": mien.Method(tracker="eigen", hand_over=True),
+}
 
 
 def tally(frames: list[mien.Frame], owner: str | None) -> Counter:
@@ -24,14 +33,17 @@ def tally(frames: list[mien.Frame], owner: str | None) -> Counter:
     if owner is None:
         return Counter(strangers=1, strangers_named=bool(named))
     soon = any(time_s <= 1 and person == owner for time_s, person in named)
-    return Counter(known=1, soon=soon, misnamed=any(person != owner for _, person in named))
+    names = [face.person for frame in frames for face in frame.faces]
+    lapses = sum(bool(before and not after) for before, after in pairwise(names))
+    misnamed = any(person != owner for _, person in named)
+    return Counter(known=1, soon=soon, misnamed=misnamed, lapses=lapses)
 
 
 def report(label: str, counts: Counter) -> None:
     print(
         f"{label}: named within 1 s {counts['soon']} of {counts['known']}, ever misnamed "
         f"{counts['misnamed']}; strangers ever named {counts['strangers_named']} of "
-        f"{counts['strangers']}"
+        f"{counts['strangers']}; names lost again {counts['lapses']}"
     )
 
 
@@ -53,18 +65,36 @@ def zju(folder: Path, size: int) -> None:
 
 
 def tenxten(folder: Path) -> None:
-    counts, right = Counter(), []
+    """Without the second pass, so that the names are those that a live user sees."""
+    counts, right, errors = ({step: kind() for step in STEPS} for kind in (Counter, list, list))
     with temporary_gallery(folder / "enrol") as gallery:
         names = {person.name for person in gallery.people()}
-        for clip in clips_in(folder / "test"):
-            frames = list(mien.track(clip, gallery=gallery))
-            counts.update(tally(frames, clip.stem if clip.stem in names else None))
-            pairs = list(zip(frames, rows_of(clip.with_suffix(".csv")), strict=True))
-            for frame, row in pairs[SETTLING_FRAMES:]:
-                if row["expression"] and clip.stem in names:
-                    right.append([face.expression for face in frame.faces] == [row["expression"]])
-    report("tenxten", counts)
-    print(f"tenxten: expression right on {np.mean(right):.1%} of {len(right)} labelled frames")
+        for path in clips_in(folder / "test"):
+            with Clip(path) as clip:
+                pictures = [(p.index, p.time_s, p.grey.copy()) for p in clip]
+            truth = [row["expression"] for row in rows_of(path.with_suffix(".csv"))]
+            for step, method in STEPS.items():
+                update = mien.Tracker(gallery=gallery, method=method).update
+                frames = [mien.Frame(i, t, tuple(update(grey, t))) for i, t, grey in pictures]
+                counts[step].update(tally(frames, path.stem if path.stem in names else None))
+                if path.stem in names:
+                    errors[step] += list(abs(pose_error_deg(table_of(frames), poses_of(path))))
+                    right[step] += [
+                        [face.expression for face in frame.faces] == [truth[frame.index]]
+                        for frame in frames[SETTLING_FRAMES:]
+                        if truth[frame.index]
+                    ]
+    for step in STEPS:
+        report(f"tenxten, {step}", counts[step])
+        print(
+            f"  expression right on {np.mean(right[step]):.1%} of {len(right[step])} frames", end=""
+        )
+        print(f"; pose error {np.nanmean(errors[step]):.2f}°")
+
+
+def poses_of(clip: Path) -> dict[str, np.ndarray]:
+    rows = rows_of(clip.with_suffix(".csv"))
+    return {name: np.array([float(row[name]) for row in rows]) for name in ANGLES}
 
 
 if __name__ == "__main__":

@@ -1,28 +1,33 @@
-"""Accuracy on photos: by solver, by the size of the gallery, and with parts of the face covered.
+"""Accuracy on photos: by step of the method, by the size of the gallery, and with covered faces.
 
-Usage: uv run benchmarks/recognition_photos.py DATA
-DATA holds `lfw/<person>/` and `yaleb/<person>/`.
+Usage: uv run --with scipy benchmarks/recognition_photos.py DATA
+DATA holds `lfw/<person>/`, `yaleb/<person>/` and `london/`.
 """
 
 from pathlib import Path
 
 import numpy as np
 from datasets import data_folder
-from galleries import temporary_gallery
+from galleries import background_script, temporary_gallery
 
 import mien
 from mien.media.clip import read_photo
 from mien.recognition.enrolment.finder import NoFaceError
 from mien.recognition.enrolment.portrait import Portrait
-from mien.recognition.features.local import describe
+from mien.recognition.features.local import Description, describe
 from mien.recognition.features.texture import Texture, pixels_in
-from mien.recognition.models.identity import Descriptor
-from mien.recognition.recogniser import Recogniser, one_thread
+from mien.recognition.recogniser import Recogniser
+from mien.recognition.threads import one_thread
 from mien.regions import Region
-from mien.settings import DEFAULT_SOLVER, Solver
+from mien.settings import Method, Solver
 
 People = dict[str, list[Portrait | None]]
-Trial = tuple[str, Descriptor | None]
+Trial = tuple[str, Description | None]
+DEFAULT = Method()
+METHODS = {solver.value: Method(solver=solver) for solver in Solver} | {
+    "with Eq. 2": Method(photometric_adjustment=True),
+    "with sub-images": Method(sub_images=True),
+}
 
 
 def read_people(folder: Path, cropped: bool) -> People:
@@ -48,16 +53,22 @@ def textures(people: People, names: list[str], pictures: int) -> list[tuple[str,
     return [(name, p and p.sample().texture) for name, own in rest.items() for p in own]
 
 
-def trials(recogniser: Recogniser, seen: list[tuple[str, Texture | None]]) -> list[Trial]:
-    probe = recogniser.learnt.identities.project
-    return [(name, texture and probe(describe(texture))) for name, texture in seen]
+def trials(seen: list[tuple[str, Texture | None]]) -> list[Trial]:
+    return [(name, texture and describe(texture)) for name, texture in seen]
 
 
-def report(label: str, recogniser: Recogniser, tried: list[Trial], solver=DEFAULT_SOLVER) -> None:
+def by_cosine(recogniser: Recogniser) -> Recogniser:
+    """The same gallery without the weight equations: a person's score is their plain cosine."""
+    identities = recogniser.learnt.identities
+    plain = identities._replace(inverse=identities.entries.means)
+    return Recogniser(recogniser.entries, recogniser.learnt._replace(identities=plain))
+
+
+def report(label: str, recogniser: Recogniser, tried: list[Trial], method=DEFAULT) -> None:
     """A photo in which no face was found counts as a miss."""
     known, strangers = [], []
-    for name, probe in tried:
-        candidate = probe and recogniser.candidate(probe, solver)
+    for name, face in tried:
+        candidate = face and recogniser.candidate(face, method)
         right = bool(candidate) and recogniser.people[candidate.number] == name
         named = bool(candidate) and candidate.margin >= 0
         if name in recogniser.people:
@@ -73,9 +84,10 @@ def report(label: str, recogniser: Recogniser, tried: list[Trial], solver=DEFAUL
 
 def by_solver(label: str, people: People, names: list[str], pictures: int) -> Recogniser:
     recogniser = learn(people, names, pictures)
-    tried = trials(recogniser, textures(people, names, pictures))
-    for solver in Solver:
-        report(f"{label}, {solver}", recogniser, tried, solver)
+    tried = trials(textures(people, names, pictures))
+    report(f"{label}, cosine", by_cosine(recogniser), tried)
+    for step, method in METHODS.items():
+        report(f"{label}, {step}", recogniser, tried, method)
     return recogniser
 
 
@@ -85,10 +97,8 @@ def by_size(people: People, names: list[str]) -> None:
         chosen = (names + [name for name in people if name not in names])[:size]
         chosen = chosen if size < len(people) else chosen[:-40]  # some must stay strangers
         recogniser = learn(people, chosen, pictures)
-        probe = recogniser.learnt.identities.project
         rest = ((n, f) for n, own in described.items() for f in own[pictures * (n in chosen) :])
-        tried = [(name, features and probe(features)) for name, features in rest]
-        report(f"lfw, {len(chosen)} people from {pictures}", recogniser, tried)
+        report(f"lfw, {len(chosen)} people from {pictures}", recogniser, list(rest))
 
 
 def by_cover(recogniser: Recogniser, clear: list[tuple[str, Texture | None]]) -> None:
@@ -102,11 +112,22 @@ def by_cover(recogniser: Recogniser, clear: list[tuple[str, Texture | None]]) ->
                 pixels_in(part.value.cover)
             ]
             covered.append((name, Texture(grey, texture.visibility)))
-        marked = trials(recogniser, [(name, texture.without([part])) for name, texture in covered])
+        marked = trials([(name, texture.without([part])) for name, texture in covered])
         label = f"lfw, {part.name.lower()} covered"
-        report(f"{label}, unmarked", recogniser, trials(recogniser, covered))
-        report(f"{label}, left out", recogniser, [(n, p._replace(parts=())) for n, p in marked])
-        report(f"{label}, and sub-images", recogniser, marked)
+        report(f"{label}, unmarked", recogniser, trials(covered))
+        report(f"{label}, left out", recogniser, marked)
+        report(f"{label}, and sub-images", recogniser, marked, Method(sub_images=True))
+
+
+def by_london(folder: Path) -> None:
+    """The people who are not in the background: half enrolled from one photo, and tried smiling."""
+    finder, numbers = mien.Gallery("unused"), sorted(background_script().LEFT_OUT)
+    people = {
+        str(n): [finder.portrait(read_photo(p)) for p in sorted(folder.glob(f"*/{n:03}.jpg"))]
+        for n in numbers
+    }
+    names = list(people)[::2]
+    report("london", learn(people, names, 1), trials(textures(people, names, 1)))
 
 
 def main() -> None:
@@ -115,6 +136,7 @@ def main() -> None:
     names = [name for name, own in lfw.items() if len(own) == 10]
     recogniser = by_solver("lfw", lfw, names, 5)
     by_size(lfw, names)
+    by_london(data / "london")
     by_cover(recogniser, textures(lfw, names, 5))
 
     rng = np.random.default_rng(0)

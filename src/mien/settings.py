@@ -85,7 +85,9 @@ class Method:
     photometric_adjustment: bool = False
     """Move each entry into the light of the face before weighing who it is (Chugan's Eq. 2)."""
     sub_images: bool = False
-    """Also weigh the eyes, the nose and the mouth apart (their section 3.1)."""
+    """Let the eyes, the nose and the mouth each weigh who it is (their section 3.1)."""
+    correlation_check: bool = False
+    """Name only from frames that the eigenface explains well (c of their section 4.2)."""
     hand_over: bool = True
     """Let the tracker take up the shape and texture that a gallery infers (their section 2.1)."""
 

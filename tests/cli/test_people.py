@@ -129,3 +129,16 @@ def test_track_writes_names_and_expressions(mien, tmp_path, known):
     assert mien("track", clip, "-o", "out", *options)[0] == 0
     last = rows(tmp_path / "out/ada.csv")[-1]
     assert (last["person"], last["expression"]) == ("Ada", "calm")
+
+
+def test_identify_with_faces_gives_each_face_a_row_and_a_box(table, tmp_path, known):
+    save(tmp_path / "pair.png", np.hstack([photo(BO, 9), photo(ADA, 9)]))
+    save(tmp_path / "wall.png", photo(ADA) * 0)
+    words = ("identify", "pair.png", "wall.png", "--gallery", known.path, "--faces")
+    status, _, (header, bo, ada, wall) = table(*words, "5")
+    assert (status, header[5:]) == (0, ["left_px", "top_px", "width_px", "height_px"])
+    assert (bo[1], ada[1], wall) == ("Bo", "Ada", ["wall.png"] + [""] * 8)
+    assert float(bo[5]) < 200 < float(ada[5])
+    for bad, cause in ((["0"], "number of faces"), (["2", "--cropped"], "not both")):
+        status, messages, _ = table(*words, *bad)
+        assert (status != 0, cause in messages) == (True, True)

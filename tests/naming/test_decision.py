@@ -12,7 +12,7 @@ def decide(*frames):
 
 def test_frames_are_classed_by_margin_correlation_turn_and_cover():
     assert [classify(margin, 0.99) for margin in (0.2, 0.02, 0)] == [GOOD, EFFECTIVE, INEFFECTIVE]
-    assert [classify(0.2, c) for c in (0.8, 0.5)] == [EFFECTIVE, INEFFECTIVE]
+    assert [classify(0.2, c) for c in (0.9, 0.5)] == [EFFECTIVE, INEFFECTIVE]
     assert [is_usable(10, 1), is_usable(60, 1), is_usable(10, 0.3)] == [True, False, False]
 
 

@@ -1,12 +1,14 @@
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
-from cast import ADA, BO, EXPRESSIONS, STRANGER, footage
+from cast import ADA, BO, EXPRESSIONS, STRANGER, footage, photo
 
 import mien
 from mien.output.overlay import draw_overlay
+from mien.recognition.enrolment.portrait import Portrait
 
 
 def follow(gallery, frames, **options):
@@ -92,3 +94,46 @@ def test_a_covered_mouth_keeps_the_name_and_hides_the_expression(known):
     (before,), (after,) = follow(known, frames)[9::60]
     assert (before.person, before.expression) == ("Ada", "calm")
     assert (after.jaw_open, after.person, after.expression) == (None, "Ada", None)
+
+
+def test_the_second_pass_names_a_track_from_its_start_but_not_the_person_before(known):
+    def veiled(frame):
+        return cv2.GaussianBlur(frame, (0, 0), 2.6)
+
+    bo = footage(BO, 70)
+    frames = footage(STRANGER, 15) + [bo[0] * 0] * 100
+    frames += [*map(veiled, bo[:15]), *bo[15:]]
+    tracker = mien.Tracker(gallery=known)
+    live = [mien.Frame(i, i / 30, tuple(tracker.update(f, i / 30))) for i, f in enumerate(frames)]
+    assert live[125].faces[0].person is None
+    revised = [face.person for frame in live for face in tracker.revise(frame).faces]
+    assert revised == [None] * 15 + ["Bo"] * 70
+
+
+def test_a_name_does_not_flicker_while_its_weight_wavers(known):
+    frames = footage(BO, 150)
+    for index in range(20, 150):
+        frames[index] = cv2.GaussianBlur(frames[index], (0, 0), 1 + 0.9 * np.sin(index / 9) ** 2)
+    assert set(names(known, frames)) == {"Bo"}
+
+
+def test_c_keeps_a_frame_that_is_not_all_face_from_deciding(known):
+    blots = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(200, 200)), (0, 0), 4)
+    dappled = (footage(BO, 1)[0] * np.exp(0.2 * blots / blots.std())).clip(0, 255).astype("u1")
+    methods = [mien.Method(correlation_check=on) for on in (False, True)]
+    assert [follow(known, [dappled], method=m)[0][0].person for m in methods] == ["Bo", None]
+
+
+def test_the_hand_over_gives_the_tracker_the_enrolled_depth(known, tmp_path):
+    """The picture is the same either way, so a deeper face can only come from the gallery."""
+    pixels, landmarks = known.portrait(photo(BO))
+    gallery = mien.Gallery(tmp_path / "deep.mien")
+    gallery.add_portraits("Bo", [("", Portrait(pixels, landmarks * np.float32([1, 1, 1.4])))])
+
+    def depth_mm(hand_over):
+        tracker = mien.Tracker(gallery=gallery, method=mien.Method(hand_over=hand_over))
+        for index, frame in enumerate(footage(BO, 4)):
+            tracker.update(frame, index / 30)
+        return np.ptp(tracker._manager.tracks[0].head.points()[2])
+
+    assert depth_mm(True) > depth_mm(False) + 2

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from mien.recognition.models.identity import LEAST_SEEN
 
 _MOST_TURN_DEG = 40.0  # r. The paper's 30 is too strict for features that use the better half.
-_GOOD_CORRELATION = 0.85  # c: real faces have more, and covered or misfitted ones less
-_EFFECTIVE_CORRELATION = 0.75
+_GOOD_CORRELATION = 0.92  # c: webcam faces have more, and covered or misfitted ones less
+_EFFECTIVE_CORRELATION = 0.87
 # θ1 and θ2, as margins over the weight that is safe for one photo. A clip gives a stranger many
 # chances, so both ask for more.
 _GOOD_MARGIN = 0.05

@@ -119,7 +119,7 @@ class TrackName:
         if identifies or reads:
             with one_thread():
                 covered = _covered_parts(face)
-                seen = self._observe(track, covered)
+                seen = self._observe(track, covered, image)
                 if identifies:
                     self._identify(seen, math.degrees(track.head.turn()), time_s, jumped)
                     schedule.note_identity()
@@ -175,7 +175,9 @@ class TrackName:
         since_s = -math.inf
         if self._stranger and self._stranger[1] @ descriptor < STEADY_SHARE:
             since_s = self._stranger[0]
-        correlation = recogniser.learnt.augmented.correlation(seen.texture) if margin > 0 else 0
+        correlation = 1.0
+        if self._kit.method.correlation_check and margin > 0:
+            correlation = recogniser.learnt.augmented.correlation(seen.texture)
         decision.vote(number, classify(margin, correlation), since_s)
         self._best = margin, descriptor
         if is_stranger:
@@ -211,16 +213,20 @@ class TrackName:
     def _score(self, person: int, seen: _Observation) -> float:
         return self._recogniser.candidate(seen.description, self._kit.method, person).score
 
-    def _observe(self, track: Track, covered: Sequence[Region]) -> _Observation:
+    def _observe(self, track: Track, covered: Sequence[Region], image: Pixels) -> _Observation:
+        if self._kit.mesh is not shipped_wireframe():  # a gallery knows no other
+            return self._observe_afresh(track.head, image, covered)
         texture = track.sample().texture().without(covered)
         actions = track.head.rest_actions + track.head.state[POSE:STATE]
         return _Observation(texture, describe(texture), actions)
 
-    def _observe_afresh(self, head: HeadModel, image: Pixels) -> _Observation:
+    def _observe_afresh(
+        self, head: HeadModel, image: Pixels, covered: Sequence[Region] = ()
+    ) -> _Observation:
         kit = self._kit
         landmarks, _ = landmarks_at(head.points(), kit.mesh, kit.face_landmarker, image)
         state, _, points = fit_landmarks(shipped_wireframe(), head.camera, landmarks)
-        texture = sample_texture(image, points, kit.optics.pixel_aspect)
+        texture = sample_texture(image, points, kit.optics.pixel_aspect).without(covered)
         return _Observation(texture, describe(texture), state[POSE:])
 
 

@@ -101,7 +101,7 @@ class Recogniser:
         choice, scores = weights(whole := descriptor(face.seen))
         if method.sub_images:  # section 3.1
             parts = [face.seen & p for p in sub_images() if face.seen[p].mean() > _LEAST_PART_SEEN]
-            choice = choice + sum(part.mean() * weights(descriptor(part))[0] for part in parts)
+            choice = np.sum([weights(descriptor(part))[0] for part in parts] or [choice], axis=0)
         number = int(choice.argmax()) if person is None else person
         score, rival = float(scores[number]), np.delete(scores, number).max(initial=0)
         needed = max(identities.safe_weights[number], rival / _RIVAL_SHARE)

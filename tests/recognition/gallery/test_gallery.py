@@ -158,3 +158,18 @@ def test_a_masked_face_and_a_whole_photo_given_as_a_crop_are_not_enrolled(tmp_pa
         gallery.add("Ada", [painted(photo(ADA), 170, (0, 0.72, 0.42, 0.27))])
     with pytest.raises(InputError, match="not a tight crop"):
         gallery.add("Ada", [photo(ADA)], cropped=True)
+
+
+def test_everyone_in_a_group_photo_gets_a_box_and_no_name_is_given_twice(known):
+    group = np.hstack([photo(CY, 9), photo(STRANGER), photo(ADA, 9), photo(BO, 9), photo(BO, 8)])
+    found = known.identify_all(np.pad(group, ((300, 300), (0, 0))))
+    assert [face.person for face in found[:3]] == ["Cy", None, "Ada"]
+    assert {face.person for face in found[3:]} == {"Bo", None}
+    for index, face in enumerate(found):
+        middle = face.left_px + face.width_px / 2, face.top_px + face.height_px / 2
+        assert middle == pytest.approx((100 + 200 * index, 415), abs=15)
+        assert 70 < face.width_px < face.height_px < 130
+    assert len(known.identify_all(group, 2)) == 2
+    assert known.identify_all(group * 0) == []
+    with pytest.raises(InputError, match="number of faces"):
+        known.identify_all(group, 0)

@@ -23,7 +23,7 @@ _ALL = 0.9999
 # others, and a large one gives a stranger many chances.
 _SAFE_WEIGHTS = (
     # people; for pictures from many days, for one clip, for one picture
-    (1, 0.26, 0.33, 0.48),
+    (1, 0.26, 0.30, 0.48),
     (2, 0.20, 0.27, 0.36),
     (7, 0.16, 0.22, 0.27),
     (80, 0.14, 0.21, 0.225),

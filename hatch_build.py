@@ -19,7 +19,6 @@ MEMBERS = (
     "mediapipe/modules/face_detection/face_detection_short_range.tflite",
     "mediapipe/modules/face_detection/face_detection_full_range_sparse.tflite",
     "mediapipe/modules/face_landmark/face_landmark.tflite",
-    "mediapipe/modules/iris_landmark/iris_landmark.tflite",
     f"mediapipe-{RELEASE}.dist-info/LICENSE",
 )
 # The networks are the same on every platform, so one fixed wheel serves all.

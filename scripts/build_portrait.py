@@ -12,9 +12,8 @@ import numpy as np
 from skimage.data import astronaut
 
 from mien.arrays import Floats, Pixels
-from mien.mesh.wireframe import LEFT_EYE_CORNERS, RIGHT_EYE_CORNERS
 from mien.networks.detector import Detector
-from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
+from mien.networks.landmarks import FaceLandmarker
 
 FOLDER = Path(__file__).parents[1] / "src/mien/synthesis/astronaut"
 ZOOM = 2  # the lids need finer steps than the photograph's pixels
@@ -87,11 +86,7 @@ def main() -> None:
     photo = cv2.resize(astronaut(), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_LANCZOS4)
     photo = np.ascontiguousarray(photo[KEPT])
     landmarks = FaceLandmarker().settle(photo, Detector("near").detect(photo)[0].square).points
-    eyes = [
-        EyeLandmarker().locate(photo, *landmarks[list(corners)], corners == LEFT_EYE_CORNERS)
-        for corners in (LEFT_EYE_CORNERS, RIGHT_EYE_CORNERS)
-    ]
-    np.savez_compressed(FOLDER / "points.npz", landmarks=landmarks, eyes=np.array(eyes))
+    np.savez_compressed(FOLDER / "points.npz", landmarks=landmarks)
 
     lips = landmarks[UPPER_LIP + LOWER_LIP, :2]
     layers = {

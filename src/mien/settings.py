@@ -66,6 +66,14 @@ class PoseTracker(StrEnum):
     EIGEN = "eigen"
 
 
+class Lids(StrEnum):
+    """What measures the lids' gap: the eye reader, Orozco et al.'s lid model, or both."""
+
+    JOINED = "joined"
+    READER = "reader"
+    MODEL = "model"
+
+
 @dataclass(frozen=True)
 class Method:
     """Choices within the method. The defaults are the ones that measured best."""
@@ -77,9 +85,9 @@ class Method:
     eye_pixels: bool = False
     """Let the head model see the eyes. Blinks then move the head (Orozco et al., Fig. 3)."""
     head_places_eyes: bool = True
-    """If false, each lid model finds its own position, which works worse (their section 4.2)."""
+    """If false, each eye must follow its own corners, which works worse (their section 4.2)."""
     tracker: PoseTracker = PoseTracker.APPEARANCE
-    """What finds the pose. Actions and lids come from the appearance models either way."""
+    """What finds the pose."""
     solver: Solver = DEFAULT_SOLVER
     """How a gallery's entries are weighed."""
     photometric_adjustment: bool = False
@@ -90,8 +98,11 @@ class Method:
     """Name only from frames that the eigenface explains well (c of their section 4.2)."""
     hand_over: bool = True
     """Let the tracker take up the shape and texture that a gallery infers (their section 2.1)."""
+    lids: Lids = Lids.JOINED
+    """The lid model alone still needs the reader to say when the eye is open."""
 
     def __post_init__(self) -> None:
         require_choice(PoseTracker, self.tracker)
         require_choice(Solver, self.solver)
+        require_choice(Lids, self.lids)
         require_count("the texture width in pixels", self.texture_px, 32, 160)

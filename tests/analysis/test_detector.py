@@ -198,7 +198,7 @@ def test_a_blink_is_one_event_though_one_eye_shuts_much_more_briefly():
 
 @pytest.mark.parametrize("other", ["same", "open", "hidden"])
 def test_a_closure_over_half_a_second_is_one_long_event(other):
-    lid = curve(TIME_S, (1, 1, 0.1, 0.9, 0.2)) - curve(TIME_S, (1.4, 0.5, 0.07, 0.05, 0.07))
+    lid = curve(TIME_S, (1, 1, 0.1, 0.9, 0.2)) - curve(TIME_S, (1.4, 0.45, 0.07, 0.05, 0.07))
     right = {"same": lid, "open": 0 * lid, "hidden": np.nan * lid}[other]
     (event,) = mien.find_events(TIME_S, lid, right)
     assert event.kind == "long"

@@ -6,7 +6,7 @@ from mien.mesh.camera import Camera
 from mien.mesh.fitting import fit_landmarks
 from mien.mesh.wireframe import shipped_wireframe
 from mien.networks.detector import Detector
-from mien.networks.landmarks import EyeLandmarker, FaceLandmarker
+from mien.networks.landmarks import FaceLandmarker
 from mien.settings import Optics
 from mien.synthesis import Pose, Studio, blink
 
@@ -30,13 +30,9 @@ def test_the_networks_see_the_stated_pose(studio, landmarks_of, pose):
     assert np.linalg.norm(corners[0] - corners[1]) == pytest.approx(truth.size_px, rel=0.08)
 
 
-def test_a_wink_shuts_the_subjects_own_eye(landmarks_of):
-    image = Studio().render(Pose(lid_left=1))
-    landmarks, network = landmarks_of(image), EyeLandmarker()
-    left = network.locate(image, landmarks[263], landmarks[362], is_left=True)
-    right = network.locate(image, landmarks[33], landmarks[133], is_left=False)
-    assert left.upper[4, 0] > right.upper[4, 0]
-    assert (left.lower - left.upper)[4, 1] < 0.4 * (right.lower - right.upper)[4, 1]
+def test_a_wink_shuts_the_subjects_own_eye(studio):
+    changed = (studio.render(Pose(lid_left=1)) != studio.render(Pose())).any((0, 2))
+    assert np.flatnonzero(changed).min() > studio.truth(Pose()).x_px
 
 
 def test_the_lid_slides_over_a_still_eye():
@@ -44,13 +40,13 @@ def test_the_lid_slides_over_a_still_eye():
     pupil = np.s_[:, 358:363]
     opened = studio.render(Pose())[pupil].astype(int)
     lowest_change_px = [
-        np.nonzero(np.abs(studio.render(Pose(lid_left=closure))[pupil] - opened).max(2) > 12)[
+        np.nonzero(np.abs(studio.render(Pose(lid_left=closure))[pupil] - opened).max(2) > 2)[
             0
         ].max()
-        for closure in (0.25, 0.5, 0.75, 1.0)
+        for closure in (0.2, 0.4, 0.6, 0.8)
     ]
     aperture_px = studio.truth(Pose()).aperture_left_mm * 640 / Pose().z_mm
-    assert np.diff(lowest_change_px) == pytest.approx([aperture_px / 4] * 3, abs=1.5)
+    assert np.diff(lowest_change_px) == pytest.approx([aperture_px / 5] * 3, abs=1.5)
     assert studio.truth(Pose(lid_left=1)).aperture_left_mm == 0
 
 

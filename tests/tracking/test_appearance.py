@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mien.tracking.appearance import Appearance, learn, outlier_weight
-from mien.tracking.eyes.lid_patch import COLUMNS, MARGIN, OPENING, ROWS, draw_lid, lift_lid
+from mien.tracking.eyes.lid_patch import COLUMNS, MARGIN, OPENING, ROWS, draw_lid, move_iris
 from mien.tracking.head.contrast import BandPassedTexture, normalise
 from mien.tracking.head.registration import back_substitute, eliminate
 
@@ -70,6 +70,14 @@ def test_the_lid_covers_the_eye_down_to_its_margin_and_no_further(seed, closure)
     rows, margin = np.arange(len(lid)) // COLUMNS, MARGIN + closure * OPENING
     assert (drawing[0, rows <= margin] < 1).all()
     assert (drawing[0, rows >= margin + 1] > 9).all()
-    texture, seen = np.empty_like(drawing)
-    lift_lid(drawing[0], closure, texture, seen)
-    assert not seen[(rows > MARGIN) & (rows <= margin)].any()
+
+
+@given(st.floats(-4, 4), st.floats(-1, 1))
+def test_the_iris_moves_by_any_amount_and_the_lids_stay(across, down):
+    rows, columns = np.indices((ROWS, COLUMNS), np.float32)
+    ramp = columns + 100 * rows
+    moved = move_iris(ramp.ravel(), across, down).reshape(ROWS, COLUMNS)
+    assert moved[MARGIN + 4, 10] == pytest.approx(
+        ramp[MARGIN + 4, 10] - across - 100 * down, abs=0.01
+    )
+    assert (moved[: MARGIN + 1] == ramp[: MARGIN + 1]).all()

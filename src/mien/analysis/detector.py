@@ -58,10 +58,10 @@ class EventDetector:
 
     def _analyse(self, until_s: float) -> list[Event]:
         columns = np.array(self._samples).T
-        pair = LidPair(columns[0], columns[1:3], columns[3:5], self._thresholds)
+        pair = LidPair(columns[0], columns[1:3], columns[3:5], columns[7], self._thresholds)
         events, open_since_s = [], [until_s]
         for lead in sorted(pair.leads(), key=lambda lead: lead.closure.shoulders_s):
-            start_s, end_s = lead.closure.span_s("base_s")
+            start_s, end_s = lead.span_s
             if end_s > until_s:
                 open_since_s.append(start_s)
             elif self._is_new(lead, end_s) and (judged := pair.judge(lead, self._origin_s)):
@@ -78,12 +78,12 @@ class EventDetector:
     def _report(
         self, lead: Lead, kind: Kind, own: EyeEvent, other: EyeEvent | None, columns: Doubles
     ) -> Event:
-        start_s, end_s = lead.closure.span_s("base_s")
+        start_s, end_s = lead.span_s
         # A lid that is still settling from one event has not begun the next.
         start_s, self._reported_s = max(start_s, self._reported_s), end_s
         parts = (other, own) if lead.eye else (own, other)
         left, right = (self._note(eye, part, columns) for eye, part in enumerate(parts))
-        time_s, errors, frames = columns[0], columns[5 + lead.eye], columns[7]
+        time_s, errors, frames = columns[0], columns[5 + lead.eye], columns[8]
         nearest = [abs(time_s - at_s).argmin() for at_s in (start_s, lead.closure.peak_s, end_s)]
         first, peak, last = (None if math.isnan(x) else int(x) for x in frames[nearest])
         errors = errors[nearest[0] : nearest[2] + 1]

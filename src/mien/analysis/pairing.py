@@ -16,6 +16,7 @@ from mien.analysis.closures import (
     smooth,
 )
 from mien.analysis.events import EyeEvent, Kind, Thresholds
+from mien.analysis.samples import LOOK_DOWN_DEG
 from mien.arrays import Doubles
 
 SWING_SHARE = 0.8  # of the least amplitude: candidates are found a little below it
@@ -37,16 +38,32 @@ class Lead(NamedTuple):
     closure: Closure
     partner: Closure | None
 
+    @property
+    def span_s(self) -> tuple[float, float]:
+        """Base to base. Where this eye went out of sight, the other's closure carries it on."""
+        start_s, end_s = self.closure.span_s("base_s")
+        other_start_s, other_end_s = (self.partner or self.closure).span_s("base_s")
+        return (
+            start_s if self.closure.closing else min(start_s, other_start_s),
+            end_s if self.closure.reopening else max(end_s, other_end_s),
+        )
+
 
 class LidPair:
     """`lids` and `apertures_mm` are (2, samples), left then right, with NaN where not seen."""
 
     def __init__(
-        self, time_s: Doubles, lids: Doubles, apertures_mm: Doubles, thresholds: Thresholds
+        self,
+        time_s: Doubles,
+        lids: Doubles,
+        apertures_mm: Doubles,
+        eye_pitch_deg: Doubles,
+        thresholds: Thresholds,
     ) -> None:
         self._time_s = time_s
         self._lids = [smooth(time_s, bridge(time_s, lid, thresholds.closed)) for lid in lids]
         self._apertures_mm = apertures_mm
+        self._looks_down = eye_pitch_deg > LOOK_DOWN_DEG
         self._thresholds = thresholds
 
     def leads(self) -> Iterator[Lead]:
@@ -117,7 +134,10 @@ class LidPair:
     def _can_lead(self, closure: Closure) -> bool:
         limits, half_s = self._thresholds, closure.width_s("half_s")
         brief = len(closure.flanks) == 2 and half_s <= limits.glance_s
-        return half_s >= MIN_HALF_S and (brief or closure.peak >= limits.closed)
+        # Both eyes turn together, so one iris that looks down speaks for the other too.
+        down = self._looks_down[self._between(*closure.span_s("half_s"))]
+        closes = closure.peak >= limits.closed and 2 * down.sum() <= len(down)
+        return half_s >= MIN_HALF_S and (brief or closes)
 
     def _accompanies(self, closure: Closure, lead: Closure) -> bool:
         ratio = closure.width_s("half_s") / lead.width_s("half_s")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mien.face import Face, Frame
 
-LOOK_DOWN_DEG = 12.0  # from here on, the gaze alone can bring a lid near the closed level
+LOOK_DOWN_DEG = 10.0  # from here on, the gaze alone can bring a lid near the closed level
 _OPEN_MARGIN = 0.01
 
 
@@ -19,6 +19,7 @@ class Sample(NamedTuple):
     aperture_right_mm: float = math.nan
     error_left: float = math.nan
     error_right: float = math.nan
+    eye_pitch_deg: float = math.nan
     frame: float = math.nan
 
     @classmethod
@@ -29,6 +30,7 @@ class Sample(NamedTuple):
             face.aperture_right_mm,
             face.lid_error_left,
             face.lid_error_right,
+            face.eye_pitch_deg,
         )
         values = [math.nan if x is None else x for x in (*closures_of(face, closed), *others)]
         return cls._make([frame.time_s, *values, frame.index])

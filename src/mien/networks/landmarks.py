@@ -1,4 +1,4 @@
-"""Places landmarks on a face, and the contour on an eye."""
+"""Places landmarks on a face."""
 
 import math
 from typing import NamedTuple
@@ -9,9 +9,7 @@ from mien.arrays import Floats, Pixels
 from mien.mesh.wireframe import LEFT_EYE_CORNERS, RIGHT_EYE_CORNERS
 from mien.networks.network import Network, Square
 
-# The room that each network was trained with, around the face and around an eye's corners.
-_FACE_MARGIN = 1.5
-_EYE_MARGIN = 2.3
+_FACE_MARGIN = 1.5  # the room around the face that the network was trained with
 # On average the landmarks' own square is this much larger and higher than the detector's.
 _OVER_DETECTION, _ABOVE_DETECTION = 1.09, 0.04
 _WELL_AIMED = 0.08  # in shares of the side, and radians
@@ -22,8 +20,6 @@ CLEAR_PRESENCE = 15.0
 _TURNING_SCORE = 0.6  # the detector's, for what is worth turning though no face was seen in it
 SURE_PRESENCE = 6.0
 """Lettering on a wall has reached 5.4. One real face in 200 stays below."""
-_LOWER_LID = slice(0, 9)
-_UPPER_LID = [0, *range(9, 16), 8]
 
 
 class Landmarks(NamedTuple):
@@ -33,13 +29,6 @@ class Landmarks(NamedTuple):
     """(468, 3) in pixels. Depth grows away from the camera and has no origin."""
     presence: float
     """The log odds that this is a face."""
-
-
-class EyeContour(NamedTuple):
-    """The lid margins in pixels, (9, 2) each, from the outer corner to the inner."""
-
-    upper: Floats
-    lower: Floats
 
 
 class FaceLandmarker:
@@ -102,21 +91,3 @@ class FaceLandmarker:
         u, v = ((low + high) / 2).tolist()
         side = _FACE_MARGIN * float((high - low).max())
         return Square((cos * u - sin * v) / aspect, sin * u + cos * v, side, angle)
-
-
-class EyeLandmarker:
-    """MediaPipe's iris network, for the lid margins."""
-
-    def __init__(self, pixel_aspect: float = 1.0) -> None:
-        self._network = Network("iris_landmark", 0.0, pixel_aspect)
-        self._pixel_aspect = pixel_aspect
-
-    def locate(self, image: Pixels, outer: Floats, inner: Floats, is_left: bool) -> EyeContour:
-        """The contour of the eye between two corners, given in pixels."""
-        x, y = ((outer[:2] + inner[:2]) / 2).tolist()
-        dx, dy = (outer[:2] - inner[:2] if is_left else inner[:2] - outer[:2]).tolist()
-        dx *= self._pixel_aspect
-        square = Square(x, y, _EYE_MARGIN * math.hypot(dx, dy), math.atan2(dy, dx), is_left)
-        points = self._network.run(image, square)[0].reshape(-1, 3)[:16, :2]
-        points = self._network.to_picture(points, square)
-        return EyeContour(points[_UPPER_LID], points[_LOWER_LID])

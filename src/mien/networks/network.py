@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -29,24 +29,29 @@ class Square(NamedTuple):
     y: float
     side: float
     angle: float = 0.0
-    mirrored: bool = False
 
     def to_picture(self, size: int, pixel_aspect: float) -> Doubles:
         """The affine map (2, 3) from the pixels of a `size` x `size` crop to the picture's."""
         cos, sin = (self.side / size * turn(self.angle) for turn in (math.cos, math.sin))
-        sign, middle = -1 if self.mirrored else 1, (size - 1) / 2
-        a, b, c, d = sign * cos / pixel_aspect, -sin / pixel_aspect, sign * sin, cos
+        middle = (size - 1) / 2
+        a, b, c, d = cos / pixel_aspect, -sin / pixel_aspect, sin, cos
         return np.array([[a, b, self.x - (a + b) * middle], [c, d, self.y - (c + d) * middle]])
+
+
+def load_interpreter(path: str) -> Any:
+    """For a model at `path` within this package."""
+    content = files("mien.networks").joinpath(path).read_bytes()
+    with _LOADING, _without_native_log():
+        interpreter = Interpreter(model_content=content, num_threads=1)
+        interpreter.allocate_tensors()
+    return interpreter
 
 
 class _Model:
     """A loaded network. It holds no state between runs, but serves one thread only."""
 
     def __init__(self, name: str) -> None:
-        content = files("mien.networks").joinpath(f"models/{name}.tflite").read_bytes()
-        with _LOADING, _without_native_log():
-            self.interpreter = Interpreter(model_content=content, num_threads=1)
-            self.interpreter.allocate_tensors()
+        self.interpreter = load_interpreter(f"models/{name}.tflite")
         (entry,) = self.interpreter.get_input_details()
         self.size = int(entry["shape"][1])
         self.input = self.interpreter.tensor(entry["index"])

@@ -24,6 +24,11 @@ class Pose(NamedTuple):
     smile: float = 0.0
     brow_raise: float = 0.0
     brow_lower: float = 0.0
+    eye_yaw_deg: float = 0.0
+    """Up to about 25 either way."""
+    left_strength: float = 1.0
+    right_strength: float = 1.0
+    """The share of the actions that each half of the face carries out. `Face` has no such field."""
 
     def with_lids(self, closure: float) -> "Pose":
         """This pose with both lids at one closure."""

@@ -14,9 +14,20 @@ from mien.synthesis.lids import PaintedLid
 
 PUPIL_DISTANCE_MM = 63.0
 _FOLDER = files("mien.synthesis") / "astronaut"
+_MIDDLE_MM = 10.0  # the halves of the face blend within this distance of its midline
 _STUDIO_FOCAL_PX = 2400.0  # a portrait lens
 # Rings around the face's outline: how far out each lies, and its depth behind the eyes.
 _RINGS_MM = ((22.0, 62.0), (105.0, 110.0))
+# For the left and the right eye: the upper and the lower margin, from corner to corner.
+_LID_LANDMARKS = np.array(
+    [
+        [
+            (263, 466, 388, 387, 386, 385, 384, 398, 362),
+            (263, 249, 390, 373, 374, 380, 381, 382, 362),
+        ],
+        [(33, 246, 161, 160, 159, 158, 157, 173, 133), (33, 7, 163, 144, 145, 153, 154, 155, 133)],
+    ]
+)
 _INNER_LIP_LANDMARKS = (13, 14, 81, 311, 178, 402)
 
 
@@ -26,8 +37,8 @@ class Puppet:
     def __init__(self) -> None:
         self.head, self.mouth, self.body = map(_read_layer, ("head", "mouth", "body"))
         with (_FOLDER / "points.npz").open("rb") as file, np.load(file) as points:
-            landmarks, eyes = points["landmarks"], points["eyes"]
-        self.lids = [PaintedLid(self.head, contour) for contour in eyes]
+            landmarks = points["landmarks"]
+        self.lids = [PaintedLid(self.head, contour) for contour in landmarks[_LID_LANDMARKS, :2]]
         """Left, then right."""
 
         mesh = shipped_wireframe()
@@ -53,9 +64,11 @@ class Puppet:
         on_lips = np.isin(mesh.landmarks, _INNER_LIP_LANDMARKS)
         self.mouth_triangles: Indices = mesh.triangles[on_lips[mesh.triangles].any(1)]
 
-    def vertices(self, actions: Doubles) -> Floats:
-        """Eq. 1 for this person, (3, vertices) in head axes."""
-        return (self._rest + np.tensordot(actions, self._action_units, 1)).astype(np.float32)
+    def vertices(self, actions: Doubles, left: float = 1.0, right: float = 1.0) -> Floats:
+        """Eq. 1 for this person, (3, vertices) in head axes, with each half's own strength."""
+        strength = np.interp(self._rest[0], (-_MIDDLE_MM, _MIDDLE_MM), (right, left))
+        moved = strength * np.tensordot(actions, self._action_units, 1)
+        return np.asarray(self._rest + moved, np.float32)
 
     def locate(self, points: Floats) -> Floats:
         """The layers' pixels (2, n) of points in head axes."""

@@ -1,5 +1,6 @@
 """Films the portrait through the tracker's own camera model."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ Script = Callable[[float], Pose | Sequence[Pose]]
 """From a time in seconds to the face, or the faces, in view."""
 
 _NECK_MM = np.array([[0.0], [85.0], [55.0]], np.float32)  # where the head sits on the body
+_IRIS_REACH_MM = 11.0  # from the centre of the eyeball
 _BACKDROP_TOP, _BACKDROP_BOTTOM = (182, 194, 210), (112, 126, 150)
 
 
@@ -61,7 +63,7 @@ class Studio:
             size_px=float(np.linalg.norm(np.diff(corners))) * self._camera.focal_y / pose.z_mm,
             aperture_left_mm=left_mm * (1 - pose.lid_left),
             aperture_right_mm=right_mm * (1 - pose.lid_right),
-            **pose._asdict(),
+            **{name: value for name, value in pose._asdict().items() if name in Face._fields},
         )
 
     def film(self, script: Script, duration_s: float, fps: float = 30.0) -> Iterator[Shot]:
@@ -79,7 +81,8 @@ class Studio:
         shift_px = neck[:2] - scale * portrait.locate(_NECK_MM)[:, 0]
         paint_flat(canvas, softened(portrait.body, scale[1]), scale, shift_px)
 
-        vertices = portrait.vertices(np.array([getattr(pose, action) for action in ACTION_NAMES]))
+        actions = np.array([getattr(pose, action) for action in ACTION_NAMES])
+        vertices = portrait.vertices(actions, pose.left_strength, pose.right_strength)
         points = to_picture(vertices, state, self._camera)
         # Teeth belong to the skull: the lips move over them and do not stretch them.
         behind_lips = portrait.locate(vertices)
@@ -88,6 +91,11 @@ class Studio:
 
         head = portrait.head.copy()
         for lid, closure in zip(portrait.lids, (pose.lid_left, pose.lid_right), strict=True):
+            if pose.eye_yaw_deg:
+                lid.turn(
+                    head,
+                    -_IRIS_REACH_MM * math.sin(math.radians(pose.eye_yaw_deg)) / portrait.mm_per_px,
+                )
             if closure > 0:
                 lid.draw(head, min(closure, 1.0))
         head = softened(head, scale[1])

@@ -19,6 +19,12 @@ class Crop(NamedTuple):
     image: Pixels
     camera: Camera
 
+    def to_picture(self, camera: Camera) -> tuple[float, float, float]:
+        """The first pixel's x and y in a picture from `camera`, and a row's height there."""
+        row_px = camera.focal_y / self.camera.focal_y
+        top = camera.centre_y - row_px * self.camera.centre_y
+        return camera.centre_x - self.camera.centre_x, top, row_px
+
     def shrunk(self, depth_mm: float, pixel_mm: float) -> "Crop":
         """Halved as often as its pixels stay under `pixel_mm` on an object at that depth."""
         image, (focal_x, focal_y, x, y) = self

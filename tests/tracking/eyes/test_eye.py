@@ -102,3 +102,58 @@ def test_the_lid_models_need_the_head_to_place_them(close_up):
     )
     assert placed < 0.04
     assert alone > 3 * placed
+
+
+def test_a_glance_aside_is_measured_and_moves_no_lid(close_up):
+    def script(t):
+        return Pose(yaw_deg=12 * math.sin(2 * t), eye_yaw_deg=22 * np.sign(math.sin(9 * t)))
+
+    shots = list(close_up.film(script, 2))
+    found = follow(shots)
+    eye, gaze, head = columns(found, "eye_yaw_deg", "gaze_yaw_deg", "yaw_deg").T
+    assert np.abs(errors(found, shots, "eye_yaw_deg")).mean() < 7
+    assert gaze == pytest.approx(eye + head, abs=1.5)
+    assert columns(found, *LIDS).max() < 0.25
+    assert events(found, shots) == []
+
+
+def test_a_photo_has_irises_and_gaze_but_none_for_a_shut_eye(close_up):
+    (ahead,), (aside,), (shut,) = (
+        mien.Tracker().update(close_up.render(pose), 0)
+        for pose in (Pose(), Pose(eye_yaw_deg=20, lid_right=1), Pose().with_lids(1))
+    )
+    apart_px = ahead.iris_left_x_px - ahead.iris_right_x_px
+    assert apart_px == pytest.approx(63 * 480 / 500, rel=0.06)
+    assert ahead.iris_left_x_px - aside.iris_left_x_px == pytest.approx(3.6, abs=1.2)
+    assert (aside.iris_right_x_px, shut.iris_left_y_px, shut.gaze_yaw_deg) == (None, None, None)
+    assert aside.eye_yaw_deg > 10
+
+
+def test_apertures_do_not_depend_on_the_first_frame(close_up):
+    shots = list(close_up.film(lambda t: Pose(yaw_deg=15 * t).with_lids(0.5 * (t < 0.3)), 1.5))
+    whole, later = (
+        columns(follow(part), "aperture_left_mm", "aperture_right_mm")[-10:].mean(0)
+        for part in (shots, shots[15:])
+    )
+    assert whole == pytest.approx(later, rel=0.07)
+
+
+def test_an_eye_covered_from_the_first_frame_is_empty_until_it_shows(close_up):
+    def covered(shot):
+        centre = (round(shot.faces[0].x_px + 0.4 * shot.faces[0].size_px), 185)
+        hand = cv2.ellipse(shot.image.copy(), centre, (30, 45), 10, 0, 360, (215, 165, 140), -1)
+        return hand if shot.time_s < 0.5 else shot.image
+
+    left, right = columns(follow(close_up.film(lambda t: Pose(), 1), edit=covered), *LIDS).T
+    assert np.isnan(left[:15]).all()
+    assert max(left[20:].max(), right[:15].max()) < 0.15
+
+
+def test_the_lid_model_follows_a_closure_more_closely_than_the_reader_alone(close_up):
+    shots = list(close_up.film(lambda t: Pose().with_lids(blink(t, 0.3, 1, 0.15)), 0.8, 120))
+    moving = columns([shot.faces for shot in shots], *LIDS) > 0.1
+    joined, reader = (
+        np.abs(errors(follow(shots, method=mien.Method(lids=lids)), shots, *LIDS))[moving].mean()
+        for lids in ("joined", "reader")
+    )
+    assert joined < reader

@@ -112,7 +112,7 @@ def test_views_show_each_model_at_the_chosen_resolution(blinking_shots, width):
         assert np.corrcoef(model.current.ravel(), model.estimated.ravel())[0, 1] > 0.9
         assert 0 < model.error < 2
     assert view.left_eye.upper_lid_px[:, 0].min() > view.right_eye.upper_lid_px[:, 0].max()
-    assert (view.left_eye.upper_lid_px[:, 1] < view.left_eye.lower_lid_px[:, 1]).all()
+    assert (view.left_eye.upper_lid_px[1:-1, 1] < view.left_eye.lower_lid_px[1:-1, 1]).all()
 
 
 def test_a_trial_changes_the_model_only_when_it_is_accepted(studio):

@@ -1,85 +1,59 @@
-"""One frame of a lid model: search, register, learn (Orozco et al., section 4.2, ABM 1)."""
+"""The lid model: learn the open eye, and search for the lid (Orozco et al., section 4.2, ABM 1)."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from mien.arrays import Doubles, Floats, Pixels
+from mien.arrays import Floats, Pixels
 from mien.kernels import fixed_types, kernel
 from mien.mesh.texture import sample
 from mien.tracking.appearance import OUTLIER_SIGMAS, Appearance, learn, outlier_weight
 from mien.tracking.eyes.lid_patch import (
     COLUMNS,
-    MARGIN,
     OPENING,
     ROWS,
+    SPAN,
     draw_lid,
-    lift_lid,
-    turn_eyeball,
+    move_iris,
+    place_patch,
 )
+from mien.tracking.eyes.reader import EYE_GRID, GAP, IRIS, POINTS
 
 PIXELS = ROWS * COLUMNS
-# The whole range is searched a row at a time: from wider than open to lashes on the cheek.
-_FIRST_STEP, _LAST_STEP = -3, OPENING + 3
-# Past this closure, an eye that has sunk by some rows under a half-closed lid is tried too. It must
-# fit clearly better. The lower lid sinks half as far.
-_GLANCE_FROM, _GLANCE_ROWS, _GLANCE_LAST_STEP, _GLANCE_COST = 0.4, 2, 5, 0.85
+_LAST_STEP = OPENING + 2  # the lashes of a shut eye lie on the cheek, two rows below the opening
 _DARK_GREY = 8.0  # keeps noise from counting in the dark
 _SKIN_INERTIA = 3000.0  # the cost of unfolded skin that is brighter or darker by 1 than drawn
 _GLINT = 2.0  # brightness beyond this multiple of the patch's mean is a reflection
-_LEAST_GAIN, _GAIN_INERTIA = 0.3, 0.3  # how the contrast may differ from the model's
-_EVIDENCE = 0.1  # neighbouring pixels err together
-# How far the patch slips from where the head model puts it: in a 30th of a second, and in all.
-_SLIP_STEP_MM = 1.0
-SLIP_MM = 0.85
-# A lowered lid looks much like an open eye further down, so by this closure slip is much harder.
-_CLOSING, _CLOSED_STIFFNESS = 0.5, 30.0
-_LEARN_BELOW_CLOSURE, _LEARN_ABOVE_MATCH = 0.3, 0.6
-# ω of Eq. 21-22, as the times over which the mean and the variance are remembered.
-_MEMORY_S, _VARIANCE_MEMORY_S = 1.0, 1.0
-_TETHER_S = 2.0  # the mean is drawn back to the first open eye, so that open stays open
-_MOST_VARIANCE = 0.04
-# As shares of the variance across the first patch.
-_START_VARIANCE, _LEAST_VARIANCE = 0.1, 0.08
+_LEAST_GAIN = 0.3  # the contrast may fall to this share of the model's,
+_GAIN_INERTIA = 0.3  # at this cost
+_MEMORY_S = 0.25  # ω of Eq. 21: short, so that the model shows the eye just before it closes
+_VARIANCE_MEMORY_S = 1.0  # ω of Eq. 22
+_LEAST_VARIANCE = 0.005  # of a camera's noise and the reader's misplacement
+_MOST_VARIANCE = 0.04  # where the iris roams: it must still count
+_IRIS_SHOWS_MM = 5.0  # through a narrower gap, the reader's iris is trusted less and less
+_IRIS, _POINTS = IRIS.start, POINTS.start
 
 
 class LidModel(NamedTuple):
-    """The model of one eye. Textures are flat patch of roughly logarithmic brightness."""
+    """One eye as it was when last open. Textures are flat, of roughly logarithmic brightness."""
 
-    points: Floats
-    """(3, PIXELS): the patch in the eye's own axes, in millimetres."""
-    slip: Doubles
-    """x and y in those axes, by which the patch is moved."""
-    appearance: Appearance
-    first_sight: Floats
-    current: Floats
-    estimated: Floats
-    contrast: float
-    """The variance across the first patch."""
+    reading: Floats
+    """The reader's outputs, averaged like the texture. They are the shape that it is free of."""
+    textures: Floats
+    """(5, PIXELS): the fields of `Appearance`, then the latest texture and its estimate."""
 
     @classmethod
-    def from_patch(cls, points: Floats, patch: Floats) -> "LidModel":
-        """The model after its first frame."""
-        centred = patch - patch.sum() / PIXELS
-        contrast = float(centred @ centred) / PIXELS + 1e-3
-        appearance = Appearance.from_texture(patch, _START_VARIANCE * contrast)
-        return cls(points, np.zeros(2), appearance, patch, patch.copy(), patch.copy(), contrast)
+    def blank(cls) -> "LidModel":
+        textures = np.zeros((5, PIXELS), np.float32)
+        textures[1] = _MOST_VARIANCE
+        return cls(np.zeros(POINTS.stop, np.float32), textures)
 
 
 @kernel
-def take_patch(image: Pixels, axes: Floats, points: Floats, slip: Doubles) -> tuple[Floats, float]:
-    """The patch, as brightness relative to its mean grey; and that grey.
-
-    `axes` (2+, 4) holds the eye's origin in the image, and the ends of its three unit vectors.
-    """
-    positions = np.empty((2, PIXELS), np.float32)
-    for axis in range(2):
-        origin = axes[axis, 0]
-        x, y, z = axes[axis, 1] - origin, axes[axis, 2] - origin, axes[axis, 3] - origin
-        origin += np.float32(x * slip[0] + y * slip[1])
-        for i in range(PIXELS):
-            positions[axis, i] = origin + x * points[0, i] + y * points[1, i] + z * points[2, i]
+def _take_patch(image: Pixels, axes: Floats, reading: Floats) -> Floats:
+    """Eq. 4 for the lids of `reading`, as brightness relative to the mean grey."""
+    positions = place_patch(axes, reading[_POINTS:], EYE_GRID.depth_mm)
     patch = np.empty(PIXELS, np.float32)
     sample(image, positions[0], positions[1], patch)
     grey = np.float32(0)
@@ -88,7 +62,27 @@ def take_patch(image: Pixels, axes: Floats, points: Floats, slip: Doubles) -> tu
     for i in range(PIXELS):
         value = min(patch[i], np.float32(_GLINT) * grey)
         patch[i] = np.float32(2) * (value - grey) / (value + grey + np.float32(_DARK_GREY))
-    return patch, float(grey)
+    return patch
+
+
+@fixed_types
+@kernel
+def learn_open_eye(
+    image: Pixels, axes: Floats, reading: Floats, known: Floats, textures: Floats, elapsed_s: float
+) -> None:
+    """Eq. 21-22 on an eye that the reader finds open. `known` and `textures` are a `LidModel`."""
+    patch = _take_patch(image, axes, reading)
+    forgetting = min(elapsed_s / _MEMORY_S, 1.0)
+    if forgetting == 1:
+        for i in range(PIXELS):
+            textures[0, i], textures[2, i] = patch[i], 1
+    for i in range(len(known)):
+        known[i] += forgetting * (reading[i] - known[i])
+    for i in range(PIXELS):
+        textures[3, i], textures[4, i] = patch[i], textures[0, i]
+    appearance, seen = Appearance(textures[0], textures[1], textures[2]), np.ones_like(patch)
+    slowly = min(elapsed_s / _VARIANCE_MEMORY_S, 1.0)
+    learn(appearance, patch, seen, forgetting, slowly, _LEAST_VARIANCE)
 
 
 @kernel
@@ -163,121 +157,52 @@ def _prepare(patch: Floats, variance: Floats) -> Floats:
 
 
 @kernel
-def _refine(
-    patch: Floats,
-    by_closure: Floats,
-    residual: Floats,
-    weight: Floats,
-    lid: LidModel,
-    evidence: float,
-    stiffness: float,
-    pull: float,
-) -> float:
-    """Eq. 19 for the slip, in place, and the closure, whose step is returned."""
-    points, slip = lid.points, lid.slip
-    xx = xr = yy = yc = cc = yr = cr = np.float32(0)
-    for i in range(COLUMNS, PIXELS - COLUMNS):
-        w = weight[i] * outlier_weight(weight[i] * residual[i] * residual[i])
-        y = (patch[i + COLUMNS] - patch[i - COLUMNS]) / (
-            points[1, i + COLUMNS] - points[1, i - COLUMNS]
-        )
-        run = points[0, i + 1] - points[0, i - 1]  # negative where a row ends
-        x = (patch[i + 1] - patch[i - 1] - y * (points[1, i + 1] - points[1, i - 1])) / run
-        # The iris moves sideways by itself, so it says nothing of where the eye is.
-        off_iris = (i < (MARGIN + 1) * COLUMNS) | (i >= (MARGIN + OPENING) * COLUMNS)
-        x *= np.float32(off_iris & (run > 0))
-        c, r = by_closure[i], residual[i]
-        xx, xr, yy, yr = xx + w * x * x, xr + w * x * r, yy + w * y * y, yr + w * y * r
-        yc, cc, cr = yc + w * y * c, cc + w * c * c, cr + w * c * r
-    slip[0] -= (evidence * xr + pull * slip[0]) / (evidence * xx + stiffness + pull)
-    closure_stiffness = evidence * cc + 1
-    coupling = evidence * yc / closure_stiffness
-    down = -(evidence * yr + pull * slip[1]) / (evidence * (yy - coupling * yc) + stiffness + pull)
-    slip[1] += down
-    step = min(max(float(evidence * cr / closure_stiffness), -0.5 / OPENING), 0.5 / OPENING)
-    return -float(down * coupling) - step
-
-
-@kernel
-def _search(
-    mean: Floats, eyeball: Floats, frame: Floats, first: int, last: int
-) -> tuple[float, float]:
-    """The best closure with the margin `first` to `last` rows down, and its cost."""
+def _search(mean: Floats, eyeball: Floats, frame: Floats) -> float:
+    """The best closure, to a row. A lid shuts within two frames, so all of its range is tried."""
     drawing, residual = np.empty((2, PIXELS), np.float32), np.empty(PIXELS, np.float32)
-    costs, best, coarse_best = np.empty(last - first + 1), 0, 0
+    best, least_cost = 0, math.inf
     # Forward over every other row, then backward over the two beside the best.
-    for turn in range((len(costs) + 1) // 2 + 2):
-        step = 2 * turn
-        if step >= len(costs):
-            step = coarse_best + (1 if step - 2 < len(costs) else -1)
-        if 0 <= step < len(costs):
-            draw_lid(mean, eyeball, (first + step) / OPENING, drawing)
-            costs[step] = _compare(drawing, frame, residual)[0]
-            best = step if costs[step] < costs[best] else best
-        if 2 * turn < len(costs):
-            coarse_best = best
-    rows = float(first + best)
-    if 0 < best < len(costs) - 1:
-        curvature = costs[best - 1] - 2 * costs[best] + costs[best + 1] + 1e-9
-        rows += 0.5 * (costs[best - 1] - costs[best + 1]) / curvature
-    return rows / OPENING, costs[best]
+    for forward in (True, False):
+        first, last, stride = (0, _LAST_STEP + 1, 2) if forward else (best + 1, best - 2, -2)
+        for step in range(first, last, stride):
+            draw_lid(mean, eyeball, step / OPENING, drawing)
+            cost = _compare(drawing, frame, residual)[0]
+            if cost < least_cost:
+                best, least_cost = step, cost
+    return best / OPENING
 
 
 @fixed_types
 @kernel
-def follow_lid(
-    image: Pixels, axes: Floats, lid: LidModel, slip_mm: float, elapsed_s: float, learns: bool
+def find_lid(
+    image: Pixels, axes: Floats, reading: Floats, known: Floats, textures: Floats
 ) -> tuple[float, float, float]:
-    """Returns the closure (0 as first seen, 1 shut), the match (-1 to 1) and the mean grey."""
-    patch, grey = take_patch(image, axes, lid.points, lid.slip)
-    mean, frame = lid.appearance.mean, _prepare(patch, lid.appearance.variance)
-    eyeball, residual = np.empty(PIXELS, np.float32), np.empty(PIXELS, np.float32)
-    turn_eyeball(mean, patch, eyeball)
-    drawing = np.empty((2, PIXELS), np.float32)
+    """The gap on a frame, the match (0 to 1), and how far the iris has moved, in millimetres.
 
-    # A lid shuts within two frames, so the search runs backward and forward over the whole range.
-    closure, cost = _search(mean, eyeball, frame, _FIRST_STEP, _LAST_STEP)
-    sunk = 0.0
-    if closure > _GLANCE_FROM:
-        # Or the gaze went down, and the eye with it.
-        lowered, shift = np.empty(PIXELS, np.float32), _GLANCE_ROWS * COLUMNS
-        for i in range(PIXELS):
-            lowered[i] = eyeball[i - shift if i >= shift else i]
-        glance, glance_cost = _search(mean, lowered, frame, _GLANCE_ROWS, _GLANCE_LAST_STEP)
-        if glance_cost < _GLANCE_COST * cost:
-            closure, eyeball, sunk = glance, lowered, _GLANCE_ROWS / 2 / OPENING
+    The gap is below 0 when the lashes lie on the cheek.
+    """
+    mean, frame = textures[0], _prepare(_take_patch(image, axes, known), textures[1])
+    trust = min(max(reading[GAP] / _IRIS_SHOWS_MM, 0.0), 1.0)
+    column_mm = SPAN * (known[_POINTS + 6] - known[_POINTS]) / (COLUMNS - 1)
+    across_mm = trust * (reading[_IRIS] - known[_IRIS])
+    down_mm = trust * (reading[_IRIS + 1] - known[_IRIS + 1])
+    eyeball = move_iris(mean, across_mm / max(column_mm, 0.1), down_mm * OPENING / known[GAP])
+    closure = _search(mean, eyeball, frame)
 
-    by_closure = np.zeros(PIXELS, np.float32)
+    # Eq. 19 for the closure, with its Jacobian by differences.
+    drawing, residual = np.empty((2, PIXELS), np.float32), np.empty(PIXELS, np.float32)
+    slope = np.zeros(PIXELS, np.float32)
     for side in (-0.5, 0.5, 0.0):
         draw_lid(mean, eyeball, closure + side / OPENING, drawing)
         for i in range(PIXELS):
-            by_closure[i] -= np.float32(2 * side * OPENING) * drawing[0, i]
-    cost, gain, match = _compare(drawing, frame, residual)
+            slope[i] += np.float32(2 * side) * drawing[0, i]
+    _, gain, match = _compare(drawing, frame, residual)
+    force = stiffness = np.float32(0)
     for i in range(PIXELS):
-        by_closure[i] *= np.float32(gain)
-        lid.estimated[i] = drawing[0, i]
-        lid.current[i] = drawing[0, i] + residual[i] / np.float32(gain)
-    weight = frame[0]
-    stiffness = 1 / (_SLIP_STEP_MM**2 * min(30 * elapsed_s, 1.0))
-    evidence = _EVIDENCE / max(cost, 1.0)
-    stiffness *= 1 + _CLOSED_STIFFNESS * min(max(closure, 0.0) / _CLOSING, 1.0) ** 2
-    closure += _refine(patch, by_closure, residual, weight, lid, evidence, stiffness, slip_mm**-2)
-
-    if learns and abs(closure) < _LEARN_BELOW_CLOSURE and match > _LEARN_ABOVE_MATCH:
-        _learn_open_eye(lid, closure, min(elapsed_s, _MEMORY_S / 2))
-    return closure - sunk, match, grey
-
-
-@kernel
-def _learn_open_eye(lid: LidModel, closure: float, elapsed_s: float) -> None:
-    """Eq. 21-22 on the shape-free texture, so that a lid that droops is not learnt as open."""
-    texture, seen = np.empty(PIXELS, np.float32), np.empty(PIXELS, np.float32)
-    lift_lid(lid.current, closure, texture, seen)
-    mean, first_sight = lid.appearance.mean, lid.first_sight
-    for i in range(PIXELS):
-        seen[i] *= np.float32(1 - abs(closure) / _LEARN_BELOW_CLOSURE)
-        mean[i] += np.float32(elapsed_s / _TETHER_S) * (first_sight[i] - mean[i])
-    least = _LEAST_VARIANCE * lid.contrast
-    learn(
-        lid.appearance, texture, seen, elapsed_s / _MEMORY_S, elapsed_s / _VARIANCE_MEMORY_S, least
-    )
+        residual[i] /= np.float32(gain)
+        weight = frame[0, i] * outlier_weight(frame[0, i] * residual[i] * residual[i])
+        force += weight * slope[i] * residual[i]
+        stiffness += weight * slope[i] * slope[i]
+        textures[3, i], textures[4, i] = drawing[0, i] + residual[i], drawing[0, i]
+    closure += min(max(float(force / (stiffness + 1)), -0.5), 0.5) / OPENING
+    return float(known[GAP] * (1 - closure)), match, math.hypot(across_mm, down_mm)

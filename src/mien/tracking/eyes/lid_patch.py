@@ -7,7 +7,7 @@ drawn over the still eye row by row. No pixel of the model ever has to stand for
 
 import numpy as np
 
-from mien.arrays import Floats
+from mien.arrays import Doubles, Floats
 from mien.kernels import kernel
 
 COLUMNS = 20
@@ -18,42 +18,55 @@ ROWS = MARGIN + OPENING + 6
 ROW_MM = 1.2
 """The height of the rows above and below the opening."""
 
-_SPAN = 0.8  # of the way from the eye's middle to its corners, where the lids barely move
+SPAN = 0.8  # of the way from the eye's middle to its corners, where the lids barely move
 _LEAST_GAP_MM = 1.5
-_BULGE_MM, HALF_WIDTH_MM = 5.0, 14.0  # of the lids over the line between the corners
 _LASH_ROWS = 1.0  # these move with the margin; the skin above them stretches
 _OVERHANG_ROWS = 0.5  # lashes hide the eye a little below the margin
 # A lid that comes down is darker than the skin it unfolds from, most of all along the lashes.
 _SKIN_SHADE, _LASH_SHADE = 0.08, 0.28
 _LASH_SHADE_ROW, _LASH_SHADE_ROWS = 0.7, 3.5  # its middle above the margin, and its reach
-_GAZE_COLUMNS, _GAZE_COST = 5, 0.12  # how far the iris is sought, and what each column must gain
+
+_ALONG = np.linspace(0.5 - SPAN / 2, 0.5 + SPAN / 2, COLUMNS)
 
 
-def bulge_mm(x: Floats) -> Floats:
-    """How far the lids stand out at `x` millimetres from the middle of the eye."""
-    bulge: Floats = _BULGE_MM * np.maximum(1 - (x / HALF_WIDTH_MM) ** 2, 0)
-    return bulge
+def cubic_weights(along: Doubles) -> Floats:
+    """(n, 4): what a lid's four points count at places `along` it, from 0 (outer corner) to 1."""
+    return (np.vander(along, 4) @ np.linalg.inv(np.vander([0, 0.3, 0.68, 1]))).astype(np.float32)
 
 
-def patch_points(upper: Floats, lower: Floats) -> Floats:
-    """The patch (3, ROWS * COLUMNS) for lid contours (2, n), all in the eye's own axes."""
-    x = (upper[0, 0] + upper[0, -1] + (upper[0, -1] - upper[0, 0]) * _ACROSS) / 2
-    top = np.interp(x, upper[0], upper[1])
-    gap = np.maximum(np.interp(x, lower[0], lower[1]) - top, _LEAST_GAP_MM)
-    points = np.empty((3, ROWS, COLUMNS), np.float32)
-    points[0], points[1], points[2] = x, top + gap * _SHARE_OF_GAP + _BEYOND_MM, -bulge_mm(x)
-    return points.reshape(3, -1)
-
-
-_ACROSS = np.linspace(-_SPAN, _SPAN, COLUMNS)
-_FROM_MARGIN = np.arange(ROWS)[:, None] - MARGIN
-_SHARE_OF_GAP = np.clip(_FROM_MARGIN / OPENING, 0, 1)
-_BEYOND_MM = ROW_MM * (_FROM_MARGIN - OPENING * _SHARE_OF_GAP)
+_WEIGHTS = cubic_weights(_ALONG)
 
 
 @kernel
 def _share(value: float) -> float:
     return min(max(value, 0.0), 1.0)
+
+
+@kernel
+def place_patch(axes: Floats, points: Floats, depth_mm: float) -> Floats:
+    """The patch's pixels (2, ROWS * COLUMNS) in an image, for an eye with `axes` there.
+
+    `points` are the reader's six, flat, on the plane at `depth_mm`.
+    """
+    lids = np.zeros((3, COLUMNS), np.float32)  # x, and y of the upper and of the lower margin
+    for column in range(COLUMNS):
+        for k in range(4):
+            lids[0, column] += _WEIGHTS[column, k] * points[2 * k]
+            lids[1, column] += _WEIGHTS[column, k] * points[2 * k + 1]
+            lids[2, column] += _WEIGHTS[column, k] * points[2 * ((6 - k) % 6) + 1]
+    positions = np.empty((2, ROWS * COLUMNS), np.float32)
+    for axis in range(2):
+        origin = axes[axis, 0]
+        x, y = axes[axis, 1] - origin, axes[axis, 2] - origin
+        origin += np.float32(depth_mm) * (axes[axis, 3] - origin)
+        for row in range(ROWS):
+            share = np.float32(_share((row - MARGIN) / OPENING))
+            beyond_mm = np.float32(ROW_MM * (row - MARGIN - OPENING * share))
+            for column in range(COLUMNS):
+                gap_mm = max(lids[2, column] - lids[1, column], np.float32(_LEAST_GAP_MM))
+                down_mm = lids[1, column] + share * gap_mm + beyond_mm
+                positions[axis, row * COLUMNS + column] = origin + x * lids[0, column] + y * down_mm
+    return positions
 
 
 @kernel
@@ -85,47 +98,17 @@ def draw_lid(open_eye: Floats, eyeball: Floats, closure: float, drawing: Floats)
 
 
 @kernel
-def lift_lid(patch: Floats, closure: float, open_eye: Floats, seen: Floats) -> None:
-    """The shape-free texture of a nearly open eye: `patch` with its lid back at the margin.
-
-    `seen` becomes 0 for the rows that the lid hides, and 1 for the others.
-    """
-    margin = MARGIN + closure * OPENING
-    for row in range(ROWS):
-        source = float(row)
-        if row < MARGIN - _LASH_ROWS and closure > 0:
-            source *= (margin - _LASH_ROWS) / (MARGIN - _LASH_ROWS)
-        elif row <= MARGIN:
-            source += margin - MARGIN
-        shown = source >= 0 if row <= MARGIN else row > margin + 0.5
-        source = min(max(source, 0.0), ROWS - 1.001)
-        second = np.float32(source - int(source))
-        for x in range(COLUMNS):
-            i = int(source) * COLUMNS + x
-            open_eye[row * COLUMNS + x] = patch[i] + second * (patch[i + COLUMNS] - patch[i])
-            seen[row * COLUMNS + x] = shown
-
-
-@kernel
-def turn_eyeball(open_eye: Floats, patch: Floats, eyeball: Floats) -> None:
-    """Copy `open_eye` to `eyeball`, with the iris moved sideways to where `patch` has it."""
-    first, last = MARGIN + 2, MARGIN + OPENING - 1
-    best_shift, best_cost = 0, np.float32(np.inf)
-    for shift in range(-_GAZE_COLUMNS, _GAZE_COLUMNS + 1):
-        total = squares = np.float32(0)
-        for x in range(COLUMNS):
-            source = np.uint(min(max(x - shift, 0), COLUMNS - 1))
-            for row in range(np.uint(first * COLUMNS), np.uint(last * COLUMNS), np.uint(COLUMNS)):
-                difference = patch[row + np.uint(x)] - open_eye[row + source]
-                total, squares = total + difference, squares + difference * difference
-        cost = (squares - total * total / (COLUMNS * (last - first))) * (
-            1 + _GAZE_COST * abs(shift)
-        )
-        if cost < best_cost:
-            best_shift, best_cost = shift, cost
-    for row in range(ROWS):
-        shift = best_shift if MARGIN < row < MARGIN + OPENING else 0
-        for x in range(COLUMNS):
-            eyeball[row * COLUMNS + x] = open_eye[
-                row * COLUMNS + min(max(x - shift, 0), COLUMNS - 1)
-            ]
+def move_iris(open_eye: Floats, columns: float, rows: float) -> Floats:
+    """`open_eye` with what shows between its lids moved across and down, by any amount."""
+    eyeball = open_eye.copy()
+    for row in range(MARGIN + 1, MARGIN + OPENING):
+        source = min(max(row - rows, MARGIN + 1.0), MARGIN + OPENING - 1.001)
+        start, lower = int(source) * COLUMNS, np.float32(source - int(source))
+        for column in range(COLUMNS):
+            x = min(max(column - columns, 0.0), COLUMNS - 1.001)
+            i, right = start + int(x), np.float32(x - int(x))
+            above = open_eye[i] + right * (open_eye[i + 1] - open_eye[i])
+            i += COLUMNS
+            below = open_eye[i] + right * (open_eye[i + 1] - open_eye[i])
+            eyeball[row * COLUMNS + column] = above + lower * (below - above)
+    return eyeball

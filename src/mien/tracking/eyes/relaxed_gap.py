@@ -1,34 +1,59 @@
 """The gap between one person's lids when the eye is open and relaxed."""
 
+import math
+
+import numpy as np
+
+from mien.arrays import Doubles
+from mien.kernels import fixed_types, kernel
+
 _AVERAGE_MM = 9.0
-_OPEN_SHARE = 0.75  # narrower than this is a closure, and teaches nothing
-# The estimate moves at this speed at first, and ever more slowly as more has been seen.
-_START_MM_PER_S, _SETTLING_S, _LEAST_MM_PER_S = 2.0, 0.5, 0.02
-# Once settled it may sink this far and no further, so that growing drowsiness stays visible.
-_SETTLED_S, _MOST_SINKING = 5.0, 0.07
+_AVERAGE_COUNTS_S = 0.01  # enough only against an eye that is shut, or looks far up or down
+_NARROWEST_OPEN_MM = 3.5  # nobody's open eye is narrower
+_STEP_MM = 0.05
+_STEPS = 400  # up to 20 mm
+_LEVEL_GAZE_DEG = 14.0  # lids follow the gaze, so frames count less as it leaves this band
+_WIDEST_SHARE = 0.2  # the gap that the eye exceeds for this share of the time is surely open,
+_OPEN_SHARE = 0.8  # and so is this share of that gap
+_SETTLED_S = 30.0  # after this long, the estimate may only sink
+_MOST_SINKING = 0.07  # by this share, so that growing drowsiness stays visible
+_RENEWAL_SHARE = 0.05  # it is computed again when the time observed has grown by this share
 
 
 class RelaxedGap:
-    """A running median over the frames on which the eye is open."""
+    """The median over the frames on which the eye is open, whichever order they come in."""
 
     def __init__(self) -> None:
         self.mm = _AVERAGE_MM
-        self._observed_s = 0.0
-        self._least_mm = 0.0
+        self._seconds = np.zeros(_STEPS)
+        self._seconds[int(_AVERAGE_MM / _STEP_MM)] = _AVERAGE_COUNTS_S
+        self._observed_s = self._computed_s = self._least_mm = 0.0
 
-    def suggest(self, gap_mm: float) -> None:
-        """Take the network's word for an open eye, if little has been seen or it is wider."""
-        if self._observed_s == 0 or (self._observed_s < _SETTLING_S and gap_mm > self.mm):
-            self.mm = gap_mm
-
-    def observe(self, gap_mm: float, elapsed_s: float) -> None:
+    def observe(self, gap_mm: float, eye_pitch_deg: float, elapsed_s: float) -> None:
         """Learn from the gap on one frame."""
-        if gap_mm < _OPEN_SHARE * self.mm:
+        if gap_mm < _NARROWEST_OPEN_MM:
             return
-        elapsed_s = min(elapsed_s, _SETTLING_S)
-        self._observed_s += elapsed_s
-        speed = _START_MM_PER_S * _SETTLING_S / (_SETTLING_S + self._observed_s)
-        step = elapsed_s * max(speed, _LEAST_MM_PER_S)
-        self.mm = max(min(max(gap_mm, self.mm - step), self.mm + step), self._least_mm)
-        if not self._least_mm and self._observed_s > _SETTLED_S:
-            self._least_mm = (1 - _MOST_SINKING) * self.mm
+        weight_s = elapsed_s * math.exp(-((eye_pitch_deg / _LEVEL_GAZE_DEG) ** 2))
+        self._seconds[min(int(gap_mm / _STEP_MM), _STEPS - 1)] += weight_s
+        self._observed_s += weight_s
+        if self._observed_s > (1 + _RENEWAL_SHARE) * self._computed_s:
+            self._computed_s = self._observed_s
+            self.mm = max(_median_open_mm(self._seconds), self._least_mm)
+            if not self._least_mm and self._observed_s > _SETTLED_S:
+                self._least_mm = (1 - _MOST_SINKING) * self.mm
+
+
+@kernel
+def _exceeded_step(seconds: Doubles, first: int, share: float) -> int:
+    """The step that `share` of the time from step `first` on lies above."""
+    remaining_s, step = share * seconds[first:].sum(), len(seconds) - 1
+    while step > first and remaining_s > seconds[step]:
+        remaining_s, step = remaining_s - seconds[step], step - 1
+    return step
+
+
+@fixed_types
+@kernel
+def _median_open_mm(seconds: Doubles) -> float:
+    first_open = int(_OPEN_SHARE * _exceeded_step(seconds, 0, _WIDEST_SHARE))
+    return (_exceeded_step(seconds, first_open, 0.5) + 0.5) * _STEP_MM

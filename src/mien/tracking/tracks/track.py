@@ -60,8 +60,7 @@ class Track:
 
     def __init__(self, number: int, kit: Toolkit, head: HeadModel, time_s: float) -> None:
         self.number, self._kit = number, kit
-        optics = kit.optics
-        self.measurer = Measurer(kit.mesh, kit.method, optics.eye_distance_mm, optics.pixel_aspect)
+        self.measurer = Measurer(kit.mesh, kit.method, kit.optics.eye_distance_mm)
         self.first_s = self.seen_s = self.unbroken_s = time_s
         """When the face was first and last followed, and since when without a jump."""
         self.other_since_s: float | None = None

@@ -14,13 +14,12 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from mien.analysis.events import Thresholds
 from mien.face import Frame
 from mien.jobs.demo import DURATION_S, script
 from mien.jobs.recording import Recording, suffixes_of
 from mien.output.files import ResultFiles
 from mien.output.report import Footage
-from mien.output.report.strips import EyeCropper
+from mien.output.report.strips import Cropper
 from mien.output.report.writer import Report
 from mien.synthesis import Pose, Studio
 
@@ -28,7 +27,7 @@ MINUTES, FPS = 20, 240
 NOISE = Pose(0.1, 0.1, 0.1, 0, 0, 0, *[0.01] * 8)
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 STEPS = {
-    "choosing an event": "chooseEvent(100)",
+    "choosing an event": "chooseEvent(view.face.events[100])",
     "zooming to a minute": "zoomTo([300, 360])",
     "zooming out to the whole clip": "zoomTo(clip.range_s)",
 }
@@ -40,10 +39,10 @@ def write(folder: Path, with_report: bool) -> float:
     poses = np.array([script(index / FPS) for index in range(round(DURATION_S * FPS))])
     faces = [studio.truth(Pose(*pose)) for pose in random.normal(poses, NOISE).tolist()]
     grey = studio.render(script(0))[..., 1].copy()
-    cropper = EyeCropper(1.0)
+    cropper = Cropper(1.0)
     frames, started_s = MINUTES * 60 * FPS, time.process_time()
     with ResultFiles(folder / "long", [".html"] * with_report + suffixes_of([]), None) as files:
-        page = Report(files.open(".html"), "long", Thresholds(), Footage()) if with_report else None
+        page = Report(files.open(".html"), "long", Footage()) if with_report else None
         with Recording(files, report=page) as recording:
             for index in range(frames):
                 frame = Frame(index, index / FPS, (faces[index % len(faces)],))
@@ -70,7 +69,7 @@ def use(path: Path) -> None:
             started_s = time.perf_counter()
             page.evaluate(f"{step}.then(() => {PAINTED})")
             print(f"| {name} | {time.perf_counter() - started_s:.2f} s |")
-        print(f"| events | {page.evaluate('face.events.length')} |")
+        print(f"| events | {page.evaluate('view.face.events.length')} |")
 
 
 def main() -> None:

@@ -1,4 +1,6 @@
 from .analysis.detector import find_events as find_events
+from .analysis.episodes import Episode as Episode
+from .analysis.episodes import EpisodeRules as EpisodeRules
 from .analysis.events import Event as Event
 from .analysis.events import Thresholds as Thresholds
 from .analysis.stream import Analysis as Analysis

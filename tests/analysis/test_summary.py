@@ -3,7 +3,6 @@ import pytest
 from footage import face, frames_of
 
 import mien
-from mien.analysis.summary import summarise
 from mien.synthesis import blink
 
 
@@ -29,7 +28,7 @@ def test_figures_are_per_observed_time_and_per_eye(fps):
     assert track.blinks_per_minute == pytest.approx(16, rel=0.01)
     assert track.partial_share == 0.25
     assert (track.left.closures, track.right.closures) == (5, 6)
-    assert (track.left.incomplete_share, track.right.incomplete_share) == (1, pytest.approx(1 / 6))
+    assert (track.left.incomplete_share, track.right.incomplete_share) == (1, 1 / 4)
     assert track.left.median_interval_s == pytest.approx(2, abs=0.03)
     assert track.left.median_open_aperture_mm == 10
     assert track.perclos == 0  # the left eye never closes
@@ -50,7 +49,7 @@ def test_a_cut_from_a_closing_eye_to_an_opening_one_is_no_blink():
     def script(time_s):
         return [face(*[blink(time_s, 1)] * 2, track=int(time_s > 1.12))]
 
-    assert [sum(t.counts.values()) for t in analyse(script, 2).summaries()] == [0, 0]
+    assert not analyse(script, 2).findings().events
 
 
 @pytest.mark.parametrize("slowing", [4, 8])
@@ -103,18 +102,44 @@ def test_a_track_with_two_names_belongs_to_one_only_if_the_other_is_rare(change_
     assert analyse(script, 10).summaries()[0].person == person
 
 
-def test_the_summary_follows_corrected_events_and_joined_tracks():
+def weak_left(peaks, right=1.0):
+    """A blink every 2 s, in which the left eye closes as far as the next of `peaks`."""
+
     def script(time_s):
         lid = blink(time_s % 2, 1)
-        return [] if 4 <= time_s < 6 else [face(lid, lid, track=int(time_s > 5))]
+        return [face(peaks[int(time_s / 2)] * lid, right * lid)]
 
-    frames, analysis = list(frames_of(script, 10)), mien.Analysis()
-    events = [event for frame in frames for event in analysis.add(frame)] + analysis.finish()
-    assert summarise(iter(frames), iter(events)) == analysis.subjects()
-    corrected = [events[0]._replace(kind="partial"), *events[2:]]
-    (whole,) = summarise(frames, corrected, joined={1: 0})
-    assert (whole.counts["blink"], whole.counts["partial"]) == (2, 1)
-    assert whole.observed_s == pytest.approx(8, abs=0.1)
+    return analyse(script, 2 * len(peaks)).subjects()[0]
+
+
+@pytest.mark.parametrize("peak", [0, 0.2])
+def test_a_palsied_eye_is_judged_on_every_blink(peak):
+    figures = weak_left([1, peak, peak, peak, 1, peak, peak, peak])
+    assert figures.blinks_per_minute == pytest.approx(30, rel=0.01)
+    assert (figures.left.blinks, figures.left.incomplete, figures.right.incomplete) == (8, 6, 0)
+    assert figures.left.median_amplitude == pytest.approx(peak, abs=0.05)
+    assert vars(figures.weakness) == {
+        "weaker_eye": "left",
+        "blinks_compared": 8,
+        "blinks_left_weaker": 6,
+        "blinks_right_weaker": 0,
+    }
+
+
+@pytest.mark.parametrize(
+    ("peaks", "winks", "weaker"),
+    [([1, 1, 0, 0, 1, 0.9, 1], 2, "neither"), ([0], 1, None), ([1, 0.5, 0.5], 0, None)],
+)
+def test_winks_stay_winks_and_few_blinks_say_nothing(peaks, winks, weaker):
+    figures = weak_left(peaks)
+    assert (figures.counts["wink_right"], figures.weakness.weaker_eye) == (winks, weaker)
+
+
+@pytest.mark.parametrize(("lid", "duration_s"), [(1.0, 0.4), (None, 9)])
+def test_too_little_data_gives_no_figure(lid, duration_s):
+    (figures,) = analyse(lambda _: [face(lid, lid)], duration_s).subjects()
+    assert figures.perclos is figures.blinks_per_minute is figures.counts["long"] is None
+    assert figures.left.closures is figures.left.closures_per_minute is None
 
 
 @pytest.mark.parametrize("origin_s", [0, 5, -3.25])

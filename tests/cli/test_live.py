@@ -52,7 +52,7 @@ def test_ctrl_c_leaves_complete_tables_of_what_was_sent(clip, tmp_path, receiver
     )
     recorded = [float(row["yaw_deg"]) for row in csv.DictReader(lines) if row["yaw_deg"]]
     assert yaws_deg == pytest.approx(recorded[:50], abs=0.5)
-    assert "Blinks a minute" in result(".html")
+    assert "<section data-summary" in result(".html")
 
 
 def test_an_absent_stream_is_named_without_its_password(tmp_path):
@@ -85,7 +85,7 @@ def test_the_next_run_completes_a_killed_recording(mien, clip, receiver):
     assert saved.read_bytes() == whole and len(rows(saved)) >= 50
     summary = json.loads(saved.with_suffix(".summary.json").read_text())
     assert not summary["complete"] and summary["tracks"][0]["counts"]["blink"]
-    assert len(list(Path("out").glob("live-*"))) == 6 and not draft.parent.exists()
+    assert len(list(Path("out").glob("live-*"))) == 7 and not draft.parent.exists()
 
 
 def test_a_full_disk_keeps_the_rows_so_far(mien, clip):

@@ -38,13 +38,13 @@ def test_a_rerun_leaves_no_file_of_other_settings_beside_its_own(mien):
     mien("track", film("a.mp4", 6), "-o", RES, "--video", "--format", "elan")
     mien("track", "a.mp4", "-o", RES, "--format", "bids")
     before = {path.name: path.read_bytes() for path in RES.glob("a*")}
-    assert len(before) == 7
+    assert len(before) == 8
     (RES / "a.eaf").write_text("my annotations")
     del before["a.eaf"]
     assert "earlier" in mien("track", "a.mp4", "-o", RES, "--end", 0.05)[1]
     assert {path.name: path.read_bytes() for path in RES.glob("earlier/a/a*")} == before
     now = {path.name for path in RES.glob("a*")}
-    assert now == {"a.csv", "a.blinks.csv", "a.summary.json", "a.eaf"}
+    assert now == {"a.csv", "a.blinks.csv", "a.episodes.csv", "a.summary.json", "a.eaf"}
     assert mien("blinks", RES, "-o", "again")[1].count("->") == 1
 
 

@@ -161,9 +161,9 @@ def test_blinks_takes_every_csv_of_a_study(mien, blinking_clip):
     Path("study/talk.mp4").write_bytes(Path(blinking_clip).read_bytes())
     mien("track", "study", "--format", "openface")
     tables = list(RESULTS.glob("*.csv"))
-    assert len(tables) == 4
+    assert len(tables) == 5
     assert mien("blinks", *tables, RESULTS / "talk.csv", "-o", "again")[0] == 0
-    assert [path.name for path in Path("again").glob("*.csv")] == ["talk.blinks.csv"]
+    assert {p.name for p in Path("again").glob("*.csv")} == {"talk.blinks.csv", "talk.episodes.csv"}
     assert mien("blinks", RESULTS / "talk.blinks.csv")[0] == 1
 
 

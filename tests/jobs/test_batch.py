@@ -12,7 +12,8 @@ from distributed import LocalCluster
 from footage import card, cards, face, rows, write_clip
 
 import mien
-from mien.jobs.recompute import recompute
+from mien.jobs.saved.recompute import recompute
+from mien.jobs.saved.results import SavedResults
 from mien.jobs.study.batch import Batch
 from mien.jobs.study.workers import Workers, dask_executor
 from mien.synthesis import blink
@@ -124,6 +125,8 @@ def test_dask_without_workers_says_so_and_its_death_leaves_a_table(study, tmp_pa
 
 def test_memory_does_not_grow_with_the_clip(tmp_path, monkeypatch):
     class Blinker:
+        faces_left_out = 0
+
         def update(self, image, time_s):
             return [face(*[blink(time_s % 2, 1)] * 2)]
 
@@ -160,5 +163,5 @@ def test_workers_take_a_gallery_named_by_a_string(study, tmp_path):
 def test_a_face_without_measured_lids_gets_a_note(tmp_path):
     table = tmp_path / "far.csv"
     table.write_text("time_s,lid_left,lid_right\n0,,\n0.04,,\n")
-    (note,) = recompute(table, tmp_path / "again", mien.Thresholds()).notes
+    (note,) = recompute(SavedResults(table), tmp_path / "again", mien.Analysis()).notes
     assert "too small" in note

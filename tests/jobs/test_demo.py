@@ -9,7 +9,15 @@ from mien.jobs.demo import CUES, demonstrate
 def test_the_demo_finds_its_script_and_writes_everything(tmp_path):
     _, angle_error_deg, lid_error = demonstrate(tmp_path)
     suffixes = {path.name.removeprefix("demo") for path in tmp_path.glob("demo*")}
-    assert suffixes == {".mp4", ".csv", ".blinks.csv", ".summary.json", ".overlay.mp4", ".html"}
+    assert suffixes == {
+        ".mp4",
+        ".csv",
+        ".blinks.csv",
+        ".episodes.csv",
+        ".summary.json",
+        ".overlay.mp4",
+        ".html",
+    }
     events = list(csv.DictReader((tmp_path / "demo.blinks.csv").read_text().splitlines()))
     assert [event["kind"] for event in events] == [cue.kind for cue in CUES]
     onsets_s = [float(event["onset_s"]) for event in events]

@@ -8,6 +8,8 @@ from mien.synthesis import blink
 class SlowLearner:
     """Reads half of each closure, and knows better by the end."""
 
+    faces_left_out = 0
+
     def update(self, image, time_s):
         return [face(*[blink(time_s % 2, 1) / 2] * 2)]
 

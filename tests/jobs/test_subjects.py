@@ -6,7 +6,6 @@ import pympi
 import pytest
 from footage import face, frames_of, rows
 
-from mien import Thresholds
 from mien.jobs.recording import Recording, suffixes_of
 from mien.jobs.study.table import update_table
 from mien.output.exports.formats import Format
@@ -28,7 +27,7 @@ def script(time_s):
 @pytest.fixture
 def results(tmp_path):
     with ResultFiles(tmp_path / "a", [".html", *suffixes_of([Format.ELAN])], None) as files:
-        report = Report(files.open(".html"), "a", Thresholds(), Footage())
+        report = Report(files.open(".html"), "a", Footage())
         with Recording(files, formats=[Format.ELAN], report=report) as recording:
             for frame in frames_of(script, 12):
                 recording.add(frame)
@@ -68,4 +67,4 @@ def test_the_report_goes_by_subject(results, page):
     page.wait_for_selector("body[data-ready]")
     assert page.locator("[data-face]").all_inner_texts() == ["Ada", "Face 1"]
     assert page.locator("#events tbody tr").count() == 4
-    assert page.evaluate("face.gaps[0]") == pytest.approx([4, 8], abs=0.1)
+    assert page.evaluate("view.face.gaps[0]") == pytest.approx([4, 8], abs=0.1)

@@ -30,5 +30,16 @@ def test_the_size_never_changes(shift_px):
     assert crowd.shape == draw_overlay(BLACK, [], []).shape
 
 
+def test_names_in_any_script_get_their_own_letters():
+    names = ("李雷", "王芳", "محمد", "अमित", "김철", "สม")
+    assert len({draw_overlay(BLACK, [face(person=n)], [view()]).tobytes() for n in names}) == 6
+
+
+def test_a_ray_runs_from_the_iris_along_the_gaze():
+    looking = face(iris_left_x_px=60, iris_left_y_px=60, gaze_pitch_deg=0, gaze_yaw_deg=30)
+    drawn = draw_overlay(BLACK, [looking], [view()])
+    assert drawn[119:123, 70].any() and not drawn[119:123, 170].any()
+
+
 def test_pixels_become_square():
     assert draw_overlay(BLACK, [], [], pixel_aspect=3).shape[1] == 960

@@ -5,10 +5,13 @@ from bisect import bisect_right
 from collections import defaultdict
 
 from mien.analysis.detector import EventDetector
+from mien.analysis.episodes import EpisodeRules, EpisodeStream
 from mien.analysis.events import Event, Thresholds
+from mien.analysis.findings import EventList, Findings, subject_of
 from mien.analysis.samples import Sample
+from mien.analysis.sides import settle_winks
 from mien.analysis.slow_motion import SlowMotionDetector
-from mien.analysis.summary import SubjectSummary, Tally, TrackSummary, subject_of
+from mien.analysis.summary import SubjectSummary, Tally, TrackSummary
 from mien.errors import InputError
 from mien.face import Frame
 
@@ -64,30 +67,42 @@ class _Identities:
 
 
 class Analysis:
-    """Give it every frame, then call `finish`."""
+    """Give it every frame, then call `finish`. It keeps the events, and no frames."""
 
-    def __init__(self, thresholds: Thresholds | None = None) -> None:
-        thresholds = thresholds or Thresholds()
-        self._events, self._tally = EventStream(thresholds), Tally(thresholds)
+    def __init__(
+        self, thresholds: Thresholds | None = None, episodes: EpisodeRules | None = None
+    ) -> None:
+        self.thresholds, self.rules = thresholds or Thresholds(), episodes or EpisodeRules()
+        self._events, self._tally = EventStream(self.thresholds), Tally(self.thresholds)
+        self._episodes = EpisodeStream(self.rules)
         self._identities, self._slow_motion = _Identities(), SlowMotionDetector()
+        self._found = EventList()
 
     def add(self, frame: Frame) -> list[Event]:
         """The events that are now certain. They come up to about ten seconds after they end."""
         events = self._events.add(frame)
-        self._tally.add_frame(frame)
+        self._episodes.add(frame)
+        self._tally.add(frame)
         self._identities.add(frame)
-        return self._count(events)
+        return self._keep(events)
 
     def finish(self) -> list[Event]:
-        return self._count(self._events.finish())
+        self._episodes.add(Frame(-1, math.inf, ()))
+        return self._keep(self._events.finish())
 
-    def summaries(self) -> list[TrackSummary]:
-        """The figures of each track."""
-        return self._tally.summaries()
+    def findings(self) -> Findings:
+        """All events and episodes so far. Winks that are someone's way to blink are now blinks."""
+        self._found.sort()
+        episodes = sorted(self._episodes.found, key=lambda episode: episode.onset_s)
+        return Findings(settle_winks(self._found, self.thresholds), episodes)
 
-    def subjects(self) -> list[SubjectSummary]:
-        """The figures of each person, over all their tracks."""
-        return self._tally.subjects()
+    def summaries(self, findings: Findings | None = None) -> list[TrackSummary]:
+        """The figures of each track, from its own findings unless corrected ones are given."""
+        return self._tally.summaries(findings or self.findings())
+
+    def subjects(self, findings: Findings | None = None) -> list[SubjectSummary]:
+        """The same for each person, over all their tracks."""
+        return self._tally.subjects(findings or self.findings())
 
     @property
     def slowed_s(self) -> tuple[float, float] | None:
@@ -99,9 +114,9 @@ class Analysis:
         """Whether so many are missing that somebody has no rates."""
         return self._tally.has_missing_frames
 
-    def _count(self, events: list[Event]) -> list[Event]:
+    def _keep(self, events: list[Event]) -> list[Event]:
         events = list(map(self._identities.label, events))
+        self._found.extend(events)
         for event in events:
-            self._tally.add_event(event)
             self._slow_motion.add(event)
         return events

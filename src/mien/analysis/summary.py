@@ -3,16 +3,22 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
+from operator import attrgetter
+from typing import NamedTuple
 
 from mien.analysis.detector import MAX_STEP_S
-from mien.analysis.events import KINDS, Event, EyeEvent, Thresholds
+from mien.analysis.episodes import EPISODE_KINDS, Episode, shows_head, shows_mouth
+from mien.analysis.events import KINDS, Event, Thresholds
+from mien.analysis.findings import BLINKS, EventList, Findings, is_whole, subject_of
 from mien.analysis.samples import closures_of
+from mien.analysis.sides import Weakness
 from mien.face import Face, Frame
 
+MIN_OBSERVED_S = 2.0  # one blink or long closure can fill less, so it gives no rate or share
 OPEN_LID = 0.2  # below this an eye counts toward the open aperture
 # One face can dissolve into another within a track, whose figures are then nobody's own.
 OWNER_SHARE = 0.9  # of the frames with a name
@@ -27,7 +33,7 @@ class EyeSummary:
     """A figure with nothing to base it on is `None`."""
 
     observed_s: float
-    closures: int
+    closures: int | None
     closures_per_minute: float | None
     incomplete_share: float | None
     median_duration_s: float | None
@@ -35,6 +41,20 @@ class EyeSummary:
     median_amplitude: float | None
     median_interval_s: float | None
     median_open_aperture_mm: float | None
+    blinks: int | None
+    """Those in which this eye was seen, whether or not it moved. Share and medians are of them."""
+    incomplete: int | None
+    """Those of them in which its lids did not touch."""
+
+
+@dataclass(frozen=True)
+class EpisodeSummary:
+    observed_s: float
+    """Time with the part in sight that shows this kind."""
+    count: int | None
+    per_minute: float | None
+    share: float | None
+    """Of the observed time."""
 
 
 @dataclass(frozen=True)
@@ -51,10 +71,12 @@ class TrackSummary:
     partial_share: float | None
     perclos: float | None
     """Share of the observed time with every visible eye closed, blinks included."""
-    counts: dict[str, int]
+    counts: dict[str, int | None]
     left: EyeSummary
     right: EyeSummary
     subject: int
+    weakness: Weakness
+    episodes: dict[str, EpisodeSummary]
 
 
 @dataclass(frozen=True)
@@ -64,62 +86,60 @@ class SubjectSummary(TrackSummary):
     tracks: list[int]
 
 
-def subject_of(seen: Face | Event) -> int:
-    """A table without subjects counts each track as one."""
-    return seen.track if seen.subject is None else seen.subject
-
-
-def summarise(
-    frames: Iterable[Frame],
-    events: Iterable[Event],
-    thresholds: Thresholds | None = None,
-    joined: Mapping[int, int] | None = None,
-) -> list[SubjectSummary]:
-    """The figures of each subject. A track in `joined` belongs to the subject that it maps to."""
-    tally = Tally(thresholds or Thresholds(), joined)
-    for frame in frames:
-        tally.add_frame(frame)
-    for event in events:
-        tally.add_event(event)
-    return tally.subjects()
+def is_closed(face: Face, closed_level: float) -> bool | None:
+    """Whether every visible eye is, as PERCLOS counts it. `None` with no eye in sight."""
+    seen = [lid for lid in closures_of(face, closed_level) if lid is not None]
+    return min(seen) >= closed_level if seen else None
 
 
 class Tally:
-    """`summarise` a piece at a time, in flat memory. An event must come after its frames."""
+    """Adds up the frames in flat memory, and joins that with their findings."""
 
-    def __init__(self, thresholds: Thresholds, joined: Mapping[int, int] | None = None) -> None:
+    def __init__(self, thresholds: Thresholds) -> None:
         start = partial(_FaceTally, thresholds.closed)
         self._tracks: dict[int, _FaceTally] = defaultdict(start)
         self._subjects: dict[int, _FaceTally] = defaultdict(start)
-        self._joined = joined or {}
         self._time_s = -math.inf
 
-    def add_frame(self, frame: Frame) -> None:
+    def add(self, frame: Frame) -> None:
         before_s, self._time_s = self._time_s, frame.time_s
         for face in frame.faces:
-            subject = self._subject_of(face)
-            self._tracks[face.track].add(before_s, frame.time_s, face, subject)
-            self._subjects[subject].add(before_s, frame.time_s, face, subject)
+            self._tracks[face.track].add(before_s, frame.time_s, face)
+            self._subjects[subject_of(face)].add(before_s, frame.time_s, face)
 
-    def add_event(self, event: Event) -> None:
-        self._tracks[event.track].count(event)
-        self._subjects[self._subject_of(event)].count(event)
+    def summaries(self, findings: Findings) -> list[TrackSummary]:
+        own = _grouped(findings, attrgetter("track"))
+        return [tally.summary(own[track]) for track, tally in sorted(self._tracks.items())]
 
-    def summaries(self) -> list[TrackSummary]:
-        return [tally.summary() for _, tally in sorted(self._tracks.items())]
-
-    def subjects(self) -> list[SubjectSummary]:
+    def subjects(self, findings: Findings) -> list[SubjectSummary]:
+        own = _grouped(findings, subject_of)
         return [
-            SubjectSummary(**vars(tally.summary()), tracks=sorted(tally.tracks))
-            for _, tally in sorted(self._subjects.items())
+            SubjectSummary(**vars(tally.summary(own[subject])), tracks=sorted(tally.tracks))
+            for subject, tally in sorted(self._subjects.items())
         ]
 
     @property
     def has_missing_frames(self) -> bool:
         return any(tally.has_missing_frames for tally in self._subjects.values())
 
-    def _subject_of(self, seen: Face | Event) -> int:
-        return self._joined.get(seen.track, subject_of(seen))
+
+class _Own(NamedTuple):
+    """The findings of a track, or of a subject."""
+
+    events: EventList
+    rejected: list[Event]
+    episodes: list[Episode]
+
+
+def _grouped(findings: Findings, key: Callable[[Event | Episode], int]) -> dict[int, _Own]:
+    groups: dict[int, _Own] = defaultdict(lambda: _Own(EventList(), [], []))
+    for event in findings.events:
+        groups[key(event)].events.extend([event])
+    for event in findings.rejected:
+        groups[key(event)].rejected.append(event)
+    for episode in findings.episodes:
+        groups[key(episode)].episodes.append(episode)
+    return groups
 
 
 class _Median:
@@ -143,10 +163,9 @@ class _Median:
 
 
 class _EyeTally:
-    def __init__(self) -> None:
+    def __init__(self, eye: str) -> None:
+        self._part_of = attrgetter(eye)
         self._observed_s = 0.0
-        self._closures = self._incomplete = 0
-        self._duration, self._half, self._amplitude, self._interval = (_Median(3) for _ in range(4))
         self._open_aperture = _Median(2)
 
     def add(self, step_s: float, lid: float | None, aperture_mm: float | None) -> None:
@@ -155,28 +174,32 @@ class _EyeTally:
             if lid < OPEN_LID:
                 self._open_aperture.add(aperture_mm)
 
-    def count(self, part: EyeEvent | None) -> None:
-        if part is None or part.duration_s is None:
-            return
-        self._closures += 1
-        self._incomplete += not part.complete
-        if part.closing_s is not None and part.reopening_s is not None:
-            self._duration.add(part.duration_s)
-            self._half.add(part.half_duration_s)
-        self._amplitude.add(part.amplitude)
-        self._interval.add(part.interval_s)
-
-    def summary(self, has_rates: bool) -> EyeSummary:
+    def summary(self, events: Sequence[Event], has_rates: bool) -> EyeSummary:
+        duration, half, amplitude, interval = (_Median(3) for _ in range(4))
+        closures = blinks = incomplete = 0
+        for event in events:
+            if (part := self._part_of(event)) is None:
+                continue
+            closures += part.duration_s is not None
+            interval.add(part.interval_s)
+            if event.kind in BLINKS:
+                blinks, incomplete = blinks + 1, incomplete + (not part.complete)
+                amplitude.add(part.amplitude)
+                if is_whole(part):
+                    duration.add(part.duration_s)
+                    half.add(part.half_duration_s)
         return EyeSummary(
             observed_s=self._observed_s,
-            closures=self._closures,
-            closures_per_minute=_ratio(self._closures, self._observed_s / 60 if has_rates else 0),
-            incomplete_share=_ratio(self._incomplete, self._closures),
-            median_duration_s=self._duration.value(),
-            median_half_duration_s=self._half.value(),
-            median_amplitude=self._amplitude.value(),
-            median_interval_s=self._interval.value(),
+            closures=_count(closures, self._observed_s),
+            closures_per_minute=_per_second(60 * closures, self._observed_s * has_rates),
+            incomplete_share=_ratio(incomplete, blinks),
+            median_duration_s=duration.value(),
+            median_half_duration_s=half.value(),
+            median_amplitude=amplitude.value(),
+            median_interval_s=interval.value(),
             median_open_aperture_mm=self._open_aperture.value(),
+            blinks=_count(blinks, self._observed_s),
+            incomplete=incomplete if blinks else None,
         )
 
 
@@ -190,11 +213,11 @@ class _FaceTally:
         self._names: Counter[str] = Counter()
         self._first_s, self._last_s = math.inf, -math.inf
         self._gaps, self._missing_s = 0, 0.0
-        self._observed_s = self._closed_s = 0.0
-        self._counts: dict[str, int] = dict.fromkeys(KINDS, 0)
-        self._left, self._right = _EyeTally(), _EyeTally()
+        self._observed_s = self._mouth_s = self._head_s = 0.0
+        self._closed_s: list[tuple[float, float]] = []  # the start and the end of each stretch
+        self._left, self._right = _EyeTally("left"), _EyeTally("right")
 
-    def add(self, before_s: float, time_s: float, face: Face, subject: int) -> None:
+    def add(self, before_s: float, time_s: float, face: Face) -> None:
         """`before_s` is the time of the frame before, with or without this face."""
         step_s = time_s - self._last_s
         if not self.tracks or self._last_s != before_s:
@@ -203,29 +226,29 @@ class _FaceTally:
             self._gaps += 1
             self._missing_s, step_s = self._missing_s + min(step_s, LONGEST_STILL_S), 0.0
         self.tracks.add(face.track)
-        self._last_s, self._subject = time_s, subject
+        self._last_s, self._subject = time_s, subject_of(face)
         if face.person:
             self._names[face.person] += 1
-        left, right = closures_of(face, self._closed_level)
-        self._left.add(step_s, left, face.aperture_left_mm)
-        self._right.add(step_s, right, face.aperture_right_mm)
-        if seen := [lid for lid in (left, right) if lid is not None]:
+        self._left.add(step_s, face.lid_left, face.aperture_left_mm)
+        self._right.add(step_s, face.lid_right, face.aperture_right_mm)
+        if (closed := is_closed(face, self._closed_level)) is not None:
             self._observed_s += step_s
-            self._closed_s += step_s * (min(seen) >= self._closed_level)
-
-    def count(self, event: Event) -> None:
-        self._counts[event.kind] += 1
-        self._left.count(event.left)
-        self._right.count(event.right)
+        if closed and step_s:
+            goes_on = self._closed_s and self._closed_s[-1][1] == before_s
+            self._closed_s.append((self._closed_s.pop()[0] if goes_on else before_s, time_s))
+        self._mouth_s += step_s * shows_mouth(face)
+        self._head_s += step_s * shows_head(face)
 
     @property
     def has_missing_frames(self) -> bool:
         return self._gaps >= MIN_GAPS and self._missing_s > MAX_MISSING_SHARE * self._observed_s
 
-    def summary(self) -> TrackSummary:
+    def summary(self, own: _Own) -> TrackSummary:
+        events, episodes = own.events, own.episodes
         has_rates = not self.has_missing_frames
-        rated_s = self._observed_s if has_rates else 0
-        blinks = self._counts["blink"] + self._counts["partial"]
+        rated_s = self._observed_s * has_rates
+        counts: Counter[str] = Counter(event.kind for event in events)
+        blinks = sum(counts[kind] for kind in BLINKS)
         needed = OWNER_SHARE * self._names.total()
         return TrackSummary(
             track=min(self.tracks),
@@ -233,14 +256,46 @@ class _FaceTally:
             first_s=self._first_s,
             last_s=self._last_s,
             observed_s=self._observed_s,
-            blinks_per_minute=_ratio(blinks, rated_s / 60),
-            partial_share=_ratio(self._counts["partial"], blinks),
-            perclos=_ratio(self._closed_s, rated_s),
-            counts=dict(self._counts),
-            left=self._left.summary(has_rates),
-            right=self._right.summary(has_rates),
+            blinks_per_minute=_per_second(60 * blinks, rated_s),
+            partial_share=_ratio(counts["partial"], blinks),
+            perclos=_per_second(_time_outside(self._closed_s, own.rejected), rated_s),
+            counts={kind: _count(counts[kind], self._observed_s) for kind in KINDS},
+            left=self._left.summary(events, has_rates),
+            right=self._right.summary(events, has_rates),
             subject=self._subject,
+            weakness=Weakness.of(event for event in events if event.kind in BLINKS),
+            episodes={kind: self._summary_of(kind, episodes) for kind in EPISODE_KINDS},
         )
+
+    def _summary_of(self, kind: str, episodes: Sequence[Episode]) -> EpisodeSummary:
+        observed_s = self._mouth_s if kind in ("smile", "yawn") else self._head_s
+        rated_s = 0 if self.has_missing_frames else observed_s
+        lengths_s = [episode.duration_s for episode in episodes if episode.kind == kind]
+        return EpisodeSummary(
+            observed_s=observed_s,
+            count=_count(len(lengths_s), observed_s),
+            per_minute=_per_second(60 * len(lengths_s), rated_s),
+            share=_per_second(min(sum(lengths_s), observed_s), rated_s),
+        )
+
+
+def _time_outside(spans_s: Sequence[tuple[float, float]], events: Sequence[Event]) -> float:
+    """The length of the sorted spans, less what lies within the events."""
+    total_s, ends_s = sum(end - start for start, end in spans_s), [end for _, end in spans_s]
+    for event in events:
+        first_s, last_s = event.onset_s, event.onset_s + event.duration_s
+        for start, end in spans_s[bisect_left(ends_s, first_s) : bisect_left(ends_s, last_s) + 1]:
+            total_s -= max(0, min(end, last_s) - max(start, first_s))
+    return max(0, total_s)
+
+
+def _count(found: int, observed_s: float) -> int | None:
+    """That none was found says nothing, if there was hardly time to find one."""
+    return found if found or observed_s >= MIN_OBSERVED_S else None
+
+
+def _per_second(amount: float, observed_s: float) -> float | None:
+    return amount / observed_s if observed_s >= MIN_OBSERVED_S else None
 
 
 def _ratio(part: float, whole: float) -> float | None:

@@ -10,13 +10,15 @@ from typing import Annotated
 
 import typer
 
-from mien.cli import blinks, demo, enroll, gallery, identify, live, track
+from mien.cli import blinks, demo, enroll, gallery, identify, live, review, track
 from mien.cli.console import complain
 from mien.errors import MienError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 app.command()(track.track)
 app.command()(blinks.blinks)
+app.command()(review.review)
+app.command()(review.compare)
 app.command()(enroll.enroll)
 app.command()(identify.identify)
 app.add_typer(gallery.app, name="gallery")

@@ -80,7 +80,7 @@ def complete_recordings(folder: Path) -> None:
 
 def report_outcome(outcome: "Outcome") -> None:
     if summary := outcome.summary:
-        events = sum(sum(track.counts.values()) for track in summary.tracks)
+        events = sum(count or 0 for track in summary.tracks for count in track.counts.values())
         counts = (summary.frames, "frame"), (len(summary.subjects), "subject"), (events, "event")
         found = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for count, noun in counts)
         say(f"{outcome.source}: {found} -> {outcome.stem}.*")

@@ -21,9 +21,7 @@ def live(
     preview: Annotated[
         bool, Option("--preview", help="Serve a page to watch. The default with no other output.")
     ] = False,
-    port: Annotated[
-        int, Option(metavar="N", min=0, max=65535, help="The preview's port. 0 is any free one.")
-    ] = 0,
+    port: shared.Port = 0,
     opentrack: Annotated[
         bool, Option("--opentrack", help="Send the pose to opentrack on this computer.")
     ] = False,

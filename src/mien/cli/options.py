@@ -16,6 +16,13 @@ Formats = Annotated[
     Option("--format", case_sensitive=False, help="Also write this export. May be repeated."),
 ]
 Report = Annotated[bool, Option("--report", help="Also write a report to open in a browser.")]
+Port = Annotated[
+    int, Option(metavar="N", min=0, max=65535, help="The page's port. 0 is any free one.")
+]
+Clips = Annotated[
+    Path,
+    Option(metavar="DIR", exists=True, file_okay=False, help="Where to look for the clips."),
+]
 Faces = Annotated[int, Option(metavar="N", help="Follow up to this many faces, largest first.")]
 Mirrored = Annotated[
     bool, Option("--mirrored", help="The picture is a mirror image: flip it back first.")

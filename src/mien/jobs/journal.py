@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Self
 
 from mien.face import Frame
+from mien.output.report.strips import Cutout
 
 _BATCH_FRAMES = 128  # pickling them one by one takes three times as long
 
-_Entry = tuple[Frame, Mapping[int, bytes]]
+_Entry = tuple[Frame, Mapping[int, Cutout]]
 
 
 class Journal:
-    """Frames exactly as they were measured, each with its eye pictures by track.
+    """Frames exactly as they were measured, each with its pictures by track.
 
     Unpickling runs code, so the file is private and is read only through the handle that wrote it.
     """
@@ -31,8 +32,8 @@ class Journal:
     def __exit__(self, *_: object) -> None:
         self.discard()
 
-    def add(self, frame: Frame, eyes: Mapping[int, bytes]) -> None:
-        self._pending.append((frame, eyes))
+    def add(self, frame: Frame, crops: Mapping[int, Cutout]) -> None:
+        self._pending.append((frame, crops))
         if len(self._pending) == _BATCH_FRAMES:
             pickle.dump(self._pending, self._file, pickle.HIGHEST_PROTOCOL)
             self._written += 1
@@ -42,8 +43,8 @@ class Journal:
         """Every entry from the start, with its frame revised. Nothing may be added afterwards."""
         self._file.seek(0)
         for _ in range(self._written):
-            yield from ((revise(frame), eyes) for frame, eyes in pickle.load(self._file))
-        yield from ((revise(frame), eyes) for frame, eyes in self._pending)
+            yield from ((revise(frame), crops) for frame, crops in pickle.load(self._file))
+        yield from ((revise(frame), crops) for frame, crops in self._pending)
 
     def discard(self) -> None:
         with suppress(OSError):  # closing flushes, which fails on a full disk

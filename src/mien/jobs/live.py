@@ -1,26 +1,31 @@
 """Tracks a source as it happens: to games and avatars, to a preview, and to files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
+from mien.analysis.findings import subject_of
 from mien.errors import DamagedClipError
+from mien.face import Face, Frame
 from mien.jobs.live_recording import LiveRecording
 from mien.jobs.options import TrackOptions
 from mien.jobs.outcome import Outcome
 from mien.jobs.track import tracker_for
 from mien.media.clip import ClipSource
-from mien.media.newest import LiveFeed
+from mien.media.newest import DROPPED, LiveFeed
 from mien.media.picture import Picture
 from mien.media.sources import cause_of
-from mien.output.preview import Moment, Preview
+from mien.output.preview import STALLED, STALLED_S, Moment, Preview
 from mien.output.senders.centre import Centre
 from mien.output.senders.sender import Receivers, Sender
 from mien.synthesis import Pose, Studio, blink
 
 _STALL_S = 0.3  # after this long without a picture, receivers hear that the face is lost
+_STALL_FRAMES = 2  # or after this many frames of a slow source
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,10 @@ class LiveOptions:
     folder: Path | None = None
     """Where to record."""
 
+    @property
+    def is_only_watched(self) -> bool:
+        return self.receivers == Receivers() and not self.folder
+
 
 class LiveSession:
     """Open it with `with`, which raises `MienError`, and then `run` it."""
@@ -41,7 +50,7 @@ class LiveSession:
     def __init__(self, source: ClipSource, options: LiveOptions, notify: Callable[[str], object]):
         self._source, self._options, self._notify = source, options, notify
         self._centre = Centre()
-        self._stopping = False
+        self._stopping, self._time_s = False, 0.0
         self._preview: Preview | None = None
         self._recording: LiveRecording | None = None
 
@@ -59,7 +68,7 @@ class LiveSession:
                 recording = LiveRecording(options.folder, clip, tracking, self._tracker)
                 self._recording = stack.enter_context(recording)
             if options.preview_port is not None:
-                preview = Preview(options.preview_port, clip, self._centre.reset)
+                preview = Preview(options.preview_port, clip, self._sender)
                 self._preview = stack.enter_context(preview)
                 self._notify(f"Preview: {preview.url}")
             self._resources = stack.pop_all()
@@ -90,33 +99,74 @@ class LiveSession:
 
     def _follow(self) -> str | None:
         """Returns what was wrong with a clip, if anything."""
-        time_s = 0.0
+        ending, damage = "stopped", None
+        self._await_page()
         self._feed.start()
         try:
-            while not self._stopping:
-                if picture := self._feed.take(_STALL_S):
-                    time_s = picture.time_s
-                    self._process(picture)
-                else:
-                    self._sender.send(time_s, None, None)
+            for picture in self._pictures():
+                self._process(picture)
         except EOFError:
-            pass
+            ending = "the clip has ended"
         except DamagedClipError as error:
-            return str(error)
+            ending, damage = "the clip is damaged, and has ended", str(error)
         finally:
-            self._sender.send(time_s, None, None)  # or an avatar could be left with its eyes shut
-        return None
+            self._sender.send(self._time_s, None, None)  # or an avatar's eyes could stay shut
+        self._notify(f"{self._feed.clip.name}: {ending}")
+        if self._preview:
+            self._preview.end(ending)
+        return damage
+
+    def _await_page(self) -> None:
+        """A clip that only the page would show must not be over before that is open."""
+        if self._preview and self._feed.is_played and self._options.is_only_watched:
+            self._notify("The clip starts when you open the page.")
+            while not (self._stopping or self._preview.opened.wait(_STALL_S)):
+                pass
+
+    def _pictures(self) -> Iterator[Picture]:
+        """Until `stop`. Everyone is told while none comes."""
+        feed, waited_s, told = self._feed, 0.0, False
+        patience_s = min(max(_STALL_S, _STALL_FRAMES / feed.clip.fps), STALLED_S)
+        while not self._stopping:
+            if picture := feed.take(patience_s):
+                if told:
+                    self._notify(f"{feed.clip.name}: its pictures are coming again")
+                self._time_s, waited_s, told = picture.time_s, 0.0, False
+                yield picture
+                continue
+            self._sender.send(self._time_s, None, None)
+            waited_s += patience_s
+            if self._preview:
+                self._preview.silence = DROPPED if feed.has_dropped else STALLED
+            if waited_s > STALLED_S and not told and not feed.has_dropped:
+                self._notify(f"{feed.clip.name}: {STALLED}")
+                told = True
 
     def _process(self, picture: Picture) -> None:
         if self._recording:
-            faces = self._recording.measure(picture).faces
+            frame = self._recording.measure(picture)
         else:
-            faces = tuple(self._tracker.update(picture.grey, picture.time_s))
-        face = min(faces, key=lambda face: face.track, default=None)
+            faces = self._tracker.update(picture.grey, picture.time_s)
+            frame = Frame(picture.index, picture.time_s, tuple(faces))
+        face = self._sent_face(frame)
+        if self._preview:
+            self._preview.serve_recentring(partial(self._recentre, face))
         pose = self._centre.relative(face) if face else None
         self._sender.send(picture.time_s, face, pose)
         if self._preview:
-            self._preview.show(Moment(picture, faces, face, pose), self._tracker.views)
+            self._preview.show(Moment(picture, frame.faces, face, pose), self._tracker.views)
+
+    def _sent_face(self, frame: Frame) -> Face | None:
+        """The one that the user chose, while it is in view."""
+        chosen, primary = self._preview and self._preview.chosen, self._tracker.primary
+        clicked = (face for face in frame.faces if subject_of(face) == chosen)
+        usual = (face for face in frame.faces if primary and face.track == primary.track)
+        return next(chain(clicked, usual), None)
+
+    def _recentre(self, face: Face | None) -> bool:
+        if face:
+            self._centre.reset()
+        return face is not None
 
 
 def _warm_up(options: TrackOptions) -> None:

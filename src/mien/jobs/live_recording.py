@@ -8,13 +8,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from mien.analysis.events import Thresholds
 from mien.errors import MienError
 from mien.face import Frame
 from mien.jobs.options import TrackOptions
 from mien.jobs.outcome import Outcome
 from mien.jobs.passes import TwoPasses
-from mien.jobs.recording import Recording, suffixes_of
+from mien.jobs.recording import Recording, analysis_of, suffixes_of
 from mien.jobs.reporting import open_report
 from mien.jobs.track import result_suffixes
 from mien.media.clip import Clip
@@ -98,18 +97,15 @@ def _complete(draft: Draft) -> Outcome | None:
 
 def _write(draft: Draft) -> Outcome:
     settings = draft.settings
-    thresholds, formats = (
-        Thresholds(**settings["thresholds"]),
-        list(map(Format, settings["formats"])),
-    )
+    analysis, formats = analysis_of(settings), list(map(Format, settings["formats"]))
     # The table moves last, since until then everything can be made from it again.
     suffixes = [*[report.SUFFIX] * settings["report"], *suffixes_of(formats, False), table.SUFFIX]
     footage = report.Footage() if settings["report"] else None
     with ResultFiles(draft.stem, suffixes, draft.origin) as files:
         files.adopt(table.SUFFIX, draft.table)
         with (
-            open_report(files, draft.source, thresholds, footage) as page,
-            Recording(files, thresholds, formats, draft.table, page) as recording,
+            open_report(files, draft.source, analysis, footage) as page,
+            Recording(files, analysis, formats, draft.table, page) as recording,
         ):
             recording.note("the recording was cut short, and is completed from its rows so far")
             for frame in read_frames(draft.table):

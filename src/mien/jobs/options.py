@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mien.analysis.episodes import EpisodeRules
 from mien.analysis.events import Thresholds
 from mien.media.clip import Reading
 from mien.output.exports.formats import Format
@@ -24,6 +25,7 @@ class TrackOptions:
     """Also write the overlay."""
     report: bool = False
     """Also write the HTML report."""
+    episodes: EpisodeRules = field(default_factory=EpisodeRules)
 
     def __post_init__(self) -> None:
         require_count("the number of faces", self.faces, 1, MAX_FACES)

@@ -5,17 +5,22 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from mien.analysis.corrections import Corrector
 from mien.analysis.freezes import FreezeDetector
+from mien.analysis.stream import Analysis
 from mien.face import Frame
 from mien.jobs.journal import Journal
 from mien.jobs.options import TrackOptions
 from mien.jobs.recording import Recording, require_exporters
-from mien.jobs.reporting import footage_of, open_report
+from mien.jobs.reporting import facts_of, footage_of, open_report
 from mien.media.clip import Clip
 from mien.media.picture import Picture
+from mien.output import overlay
+from mien.output.corrections import load_corrections
 from mien.output.files import ResultFiles
-from mien.output.report.strips import EyeCropper
+from mien.output.report.strips import Cropper
 from mien.output.summary import Summary
+from mien.settings import MAX_FACES
 
 if TYPE_CHECKING:
     from mien.tracking.tracker import Tracker
@@ -29,7 +34,8 @@ class TwoPasses:
     ) -> None:
         require_exporters(options.formats)
         self._files, self._clip, self._options, self._tracker = files, clip, options, tracker
-        self._cropper = EyeCropper(clip.pixel_aspect) if options.report else None
+        self._cropper = Cropper(clip.pixel_aspect) if options.report else None
+        self._corrections = load_corrections(files.stem, files.content)
         self._freezes = FreezeDetector()
         self._journal = Journal(files.staging)
 
@@ -49,16 +55,30 @@ class TwoPasses:
     def finish(self, source: Path | str, complete: bool) -> tuple[Summary, list[str]]:
         """The second pass. Returns the summary, and what the user should be told."""
         files, options = self._files, self._options
-        footage = footage_of(files, self._clip, options) if options.report else None
+        analysis = Analysis(options.thresholds, options.episodes)
+        corrector = Corrector(self._corrections, self._frames)
+        footage = None
+        if options.report:
+            original = None if self._clip.is_live else Path(self._clip.name)
+            drawn = (files.staged(overlay.SUFFIX), files.path(overlay.SUFFIX))
+            footage = footage_of(
+                files.stem, files.content, original, drawn if options.video else None
+            )
         with (
-            open_report(files, self._clip.title, options.thresholds, footage) as page,
-            Recording(files, options.thresholds, options.formats, report=page) as recording,
+            open_report(files, self._clip.title, analysis, footage) as page,
+            Recording(files, analysis, options.formats, None, page, corrector) as recording,
         ):
             if frozen_s := self._freezes.longest_total_s:
                 recording.note(f"the picture was frozen for {frozen_s:.1f} s, which is not counted")
-            for frame, eyes in self._journal.replay(self._revise):
-                recording.add(frame, eyes)
-            summary = recording.finish(source, asdict(options), complete, self._frames)
+            if left_out := self._tracker.faces_left_out:
+                enough = min(options.faces + left_out, MAX_FACES)
+                recording.note(
+                    f"other faces were in view and were not measured; --faces {enough} follows them"
+                )
+            for frame, crops in self._journal.replay(self._revise):
+                recording.add(frame, crops)
+            facts = facts_of(self._clip)
+            summary = recording.finish(source, asdict(options), complete, self._frames, facts)
         return summary, recording.notes()
 
     def _frames(self) -> Iterator[Frame]:

@@ -1,16 +1,20 @@
 """Frames in; the table, the events, the summary and the exports out."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-from mien.analysis.events import Event, Thresholds
+from mien.analysis.corrections import Corrector, Replay
+from mien.analysis.episodes import EpisodeRules
+from mien.analysis.events import Thresholds
+from mien.analysis.findings import Findings
 from mien.analysis.stream import Analysis
+from mien.analysis.summary import TrackSummary
 from mien.face import Frame
 from mien.media.folders import is_video
 from mien.output import summary
@@ -19,16 +23,13 @@ from mien.output.exports.elan import encode_elan
 from mien.output.exports.formats import SUFFIXES, Format
 from mien.output.exports.openface import encode_openface
 from mien.output.files import ResultFiles
-from mien.output.summary import Summary
-from mien.output.tables import events
+from mien.output.report.strips import Cutout
+from mien.output.report.writer import Report
+from mien.output.summary import ClipFacts, Summary
+from mien.output.tables import episodes, events
 from mien.output.tables import frames as table
 from mien.output.tables.dataframes import import_extra, write_parquet
 from mien.output.tables.reader import read_frames
-
-if TYPE_CHECKING:
-    from mien.output.report.writer import Report
-
-Replay = Callable[[], Iterator[Frame]]
 
 PHONE_SLOW_MOTION_FPS = 240
 REST_S = 0.1  # of open eye on either side, for a blink to be seen whole
@@ -43,7 +44,13 @@ UNSEEN_NOTE = (
 def suffixes_of(formats: Iterable[Format], with_table: bool = True) -> list[str]:
     """What a `Recording` writes. The summary comes last, so that it vouches for the rest."""
     exports = [suffix for name in sorted(set(formats)) for suffix in SUFFIXES[name]]
-    return [*exports, *[table.SUFFIX] * with_table, events.SUFFIX, summary.SUFFIX]
+    return [*exports, *[table.SUFFIX] * with_table, events.SUFFIX, episodes.SUFFIX, summary.SUFFIX]
+
+
+def analysis_of(settings: Mapping[str, Any]) -> Analysis:
+    """With the rules that a summary's `settings` hold."""
+    rules = EpisodeRules(**settings.get("episodes", {}))
+    return Analysis(Thresholds(**settings.get("thresholds", {})), rules)
 
 
 def require_exporters(formats: Collection[Format]) -> None:
@@ -61,25 +68,26 @@ class Recording:
     def __init__(
         self,
         files: ResultFiles,
-        thresholds: Thresholds | None = None,
+        analysis: Analysis | None = None,
         formats: Collection[Format] = (),
         saved_table: Path | None = None,
-        report: "Report | None" = None,
+        report: Report | None = None,
+        corrector: Corrector | None = None,
     ) -> None:
         require_exporters(formats)
         self._files = files
         self._formats = formats
         self._report = report
-        self._analysis = Analysis(thresholds)
+        self._analysis, self._corrector = analysis or Analysis(), corrector or Corrector()
         self._table_path = saved_table or files.staged(table.SUFFIX)
         self._streams = ExitStack()
         self._table = None if saved_table else self._streams.enter_context(files.open(table.SUFFIX))
-        self._event_table = self._streams.enter_context(files.open(events.SUFFIX))
         if self._table:
             self._table.write(table.HEADER)
-        self._event_table.write(events.HEADER)
-        self._notes: list[str] = []
-        self._kept_events: list[Event] = []
+        self.findings = Findings()
+        """Once it is finished."""
+        self._tracking_notes: list[str] = []
+        self._analysis_notes: list[str] = []
         self._frames, self._first_s, self._last_s = 0, 0.0, 0.0
 
     def __enter__(self) -> Self:
@@ -88,17 +96,18 @@ class Recording:
     def __exit__(self, *_: object) -> None:
         self._streams.close()
 
-    def add(self, frame: Frame, eyes: Mapping[int, bytes] | None = None) -> None:
-        """`eyes` are for the report, from an `EyeCropper`."""
+    def add(self, frame: Frame, crops: Mapping[int, Cutout] | None = None) -> None:
+        """`crops` are for the report, by track."""
         if not self._frames:
             self._first_s = frame.time_s
         self._frames += 1
         self._last_s = frame.time_s
         if self._table:
             self._table.write(table.encode_frame(frame))
-        found = self._keep(self._analysis.add(frame))
+        frame = self._corrector.correct_frame(frame)
+        found = self._analysis.add(frame)
         if self._report:
-            self._report.add(frame, eyes or {}, found)
+            self._report.add(frame, crops or {}, found)
 
     def finish(
         self,
@@ -106,16 +115,20 @@ class Recording:
         settings: dict[str, Any],
         complete: bool,
         frames: Replay | None = None,
+        clip: ClipFacts | None = None,
+        media: str | None = None,
     ) -> Summary:
-        """`source` is the input's path, or a live source's name.
+        """`source` is the input's path, or just its name. `media` is then ELAN's link to it.
 
         `frames` gives the exports every frame again. By default they come from the table, which
         holds only a face's columns.
         """
-        frames = frames or partial(read_frames, self._table_path)
-        last_events = self._keep(self._analysis.finish())
+        analysis, corrector = self._analysis, self._corrector
+        last_events = analysis.finish()
         self._streams.close()
-        fps = self._fps
+        self.findings = found = corrector.correct_findings(analysis.findings(), analysis.thresholds)
+        tracks, fps = analysis.summaries(found), self._fps
+        self._analysis_notes = list(self._notes_on(tracks))
         figures = Summary(
             version=version("mien"),
             source=source.absolute().name if isinstance(source, Path) else source,
@@ -124,61 +137,61 @@ class Recording:
             frames=self._frames,
             duration_s=self._frames / fps if fps else 0.0,
             fps=fps,
-            tracks=self._analysis.summaries(),
-            subjects=self._analysis.subjects(),
+            tracks=tracks,
+            subjects=analysis.subjects(found),
+            corrections=len(corrector.applied),
+            doubtful_events=len(found.doubtful),
+            tracking_notes=self._tracking_notes,
+            analysis_notes=self._analysis_notes,
+            clip=clip,
         )
+        self._files.write(events.SUFFIX, events.encode_event_table(found))
+        self._files.write(episodes.SUFFIX, episodes.encode_episodes(found.episodes))
         self._files.write(summary.SUFFIX, [summary.encode_summary(figures)])
+        frames = frames or partial(read_frames, self._table_path)
         for name in set(self._formats):
-            self._export(name, figures, source, frames)
+            self._export(name, figures, media or self._link_to(source), frames)
         if self._report:
-            self._report.finish(last_events, figures, self.notes())
+            self._report.finish(last_events, found, figures, corrector.unusable_s)
         return figures
 
     def note(self, text: str) -> None:
         """Something for the user that the frames do not show."""
-        self._notes.append(text)
+        self._tracking_notes.append(text)
 
     def notes(self) -> list[str]:
         """What the user should be told about the finished recording."""
-        return self._notes + self._findings()
+        return self._tracking_notes + self._analysis_notes
 
-    def _findings(self) -> list[str]:
-        tracks = self._analysis.summaries()
+    def _notes_on(self, tracks: list[TrackSummary]) -> Iterator[str]:
+        if unplaced := self._corrector.unplaced:
+            yield f"corrections that fit no face of this table were kept, but not used: {unplaced}"
         if not tracks:
-            return ["no face was found"]
-        if any(t.last_s > t.first_s for t in tracks) and not any(t.observed_s for t in tracks):
-            return [UNSEEN_NOTE]
-        notes = [MISSING_NOTE] if self._analysis.has_missing_frames else []
+            yield "no face was found"
+        elif any(t.last_s > t.first_s for t in tracks) and not any(t.observed_s for t in tracks):
+            yield UNSEEN_NOTE
+        elif self._analysis.has_missing_frames:
+            yield MISSING_NOTE
         if (slowed_s := self._analysis.slowed_s) and self._fps:
-            notes.append(_slowed_note(*slowed_s, self._fps))
-        return notes
+            yield _slowed_note(*slowed_s, self._fps)
 
     @property
     def _fps(self) -> float | None:
         span_s = self._last_s - self._first_s
         return (self._frames - 1) / span_s if span_s else None
 
-    def _keep(self, found: list[Event]) -> list[Event]:
-        if found:
-            self._event_table.writelines(map(events.encode_event, found))
-            if self._formats:
-                self._kept_events += found
-        return found
-
-    def _export(self, name: Format, figures: Summary, source: Path | str, frames: Replay) -> None:
-        files, suffixes = self._files, SUFFIXES[name]
+    def _export(self, name: Format, figures: Summary, media: str | None, frames: Replay) -> None:
+        files, suffixes, found = self._files, SUFFIXES[name], self.findings
         match name:
             case Format.PARQUET:
                 write_parquet(frames(), files.staged(suffixes[0]))
             case Format.OPENFACE:
-                files.write(suffixes[0], encode_openface(frames(), self._kept_events))
+                files.write(suffixes[0], encode_openface(frames(), found.events))
             case Format.BIDS:
-                files.write(suffixes[0], [bids.encode_events(self._kept_events)])
-                files.write(suffixes[1], [bids.encode_sidecar()])
+                files.write(suffixes[0], [bids.encode_events(found)])
+                files.write(suffixes[1], [bids.encode_sidecar(figures.corrections)])
             case Format.ELAN:
-                media = self._link_to(source)
-                text = encode_elan(self._kept_events, figures.subjects, media, datetime.now(UTC))
-                files.write(suffixes[0], [text])
+                files.write(suffixes[0], [encode_elan(found, figures, media, datetime.now(UTC))])
 
     def _link_to(self, source: Path | str) -> str | None:
         folder = self._files.stem.parent.absolute()

@@ -4,41 +4,47 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from mien.analysis.events import Thresholds
-from mien.jobs.options import TrackOptions
+from mien.analysis.stream import Analysis
 from mien.media.clip import Clip
 from mien.media.folders import is_video
-from mien.output import overlay, report
+from mien.output import report
 from mien.output.files import ResultFiles
-
-if TYPE_CHECKING:
-    from mien.output.report.writer import Report
+from mien.output.records import Origin
+from mien.output.report.writer import Report
+from mien.output.summary import ClipFacts
 
 
 @contextmanager
 def open_report(
-    files: ResultFiles, name: str, thresholds: Thresholds, footage: report.Footage | None
-) -> Iterator["Report | None"]:
+    files: ResultFiles, name: str, analysis: Analysis, footage: report.Footage | None
+) -> Iterator[Report | None]:
     """The report to give to a `Recording`. Without `footage` none is wanted."""
     if footage is None:
         yield None
         return
-    from mien.output.report.writer import Report  # a tenth of a second to import
-
     with files.open(report.SUFFIX) as file:
-        yield Report(file, name, thresholds, footage)
+        yield Report(file, name, footage, analysis.thresholds, analysis.rules)
 
 
-def footage_of(files: ResultFiles, clip: Clip, options: TrackOptions) -> report.Footage:
-    source = Path(clip.name).absolute()
-    return report.Footage(
-        overlay=_url(files.path(overlay.SUFFIX).name) if options.video else None,
-        originals=[] if clip.is_live or not is_video(source) else _links(source, files.stem.parent),
-        retimed_s=options.reading.fps and clip.duration_s,
-    )
+def facts_of(clip: Clip) -> ClipFacts:
+    times = (clip.duration_s, clip.time_scale)
+    return ClipFacts(*clip.upright_size, clip.pixel_aspect, *times, clip.filmed)
+
+
+def footage_of(
+    stem: Path, content: str, original: Path | None, overlay: tuple[Path, Path] | None
+) -> report.Footage:
+    """`content` is the original's digest. `overlay` is where that video is and will be."""
+    links = _links(original.absolute(), stem.parent) if original and is_video(original) else []
+    if overlay is None:
+        return report.Footage(content, links)
+    now, later = overlay
+    with Clip(now, threads=1) as clip:
+        link = _url(Path(os.path.relpath(later, stem.parent)).as_posix())
+        drawn = report.OverlayVideo(link, Origin.of(now).content, clip.duration_s)
+    return report.Footage(content, links, drawn)
 
 
 def _links(source: Path, folder: Path) -> list[str]:

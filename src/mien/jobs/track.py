@@ -110,7 +110,7 @@ def _first_pass(
     reading = options.reading
     end_s = min(filter(None, (reading.end_s, clip.duration_s)), default=None)
     with ExitStack() as stack:
-        video = None
+        video, first_s = None, None
         if options.video:
             video = stack.enter_context(VideoWriter(files.staged(overlay.SUFFIX), clip.fps))
         try:
@@ -120,7 +120,8 @@ def _first_pass(
                 if video:
                     views = tracker.views()
                     drawn = overlay.draw_overlay(picture.rgb(), faces, views, clip.pixel_aspect)
-                    video.write(drawn, elapsed_s)
+                    first_s = picture.time_s if first_s is None else first_s
+                    video.write(drawn, picture.time_s - first_s)
                 if progress:
                     progress(elapsed_s, end_s and end_s - reading.start_s)
         except DamagedClipError as error:

@@ -24,6 +24,7 @@ from mien.settings import MAX_SIDE_PX, require_count, require_within
 ClipSource = str | os.PathLike[str] | int
 _Items = Iterator[Decoded | Damage]
 _URL = re.compile(r"([a-z][a-z0-9+.-]+://)(?:[^/]*@)?([^?#]*)", re.IGNORECASE)
+_DATE = re.compile(r"2\d{3}-\d\d-\d\d")  # a camera with no clock writes 1904 or 1970
 USUAL_FPS = 30.0  # where none is stated: only spaces the odd frame that has no timestamp
 RESTART_S = 0.25  # a stamp this far back begins a new recording, as in joined MPEG files
 MIN_STEP_S = 1e-5  # ten times the tables' resolution
@@ -85,13 +86,17 @@ class Clip:
             raise InputError(f"{self.name}: {sources.cause_of(error)}") from None
         self.fps: float = fps
         """Nominal: the frames' own times may differ."""
-        self.duration_s = opened.duration_s and opened.duration_s * (opened.fps or fps) / fps
-        """As the source states it, if it does."""
+        self.time_scale = fps / (opened.fps or fps)
+        """The source's own seconds for each of ours."""
+        self.duration_s = opened.duration_s and opened.duration_s / self.time_scale
+        self.filmed = date[0] if (date := _DATE.match(opened.created or "")) else None
+        """Both as the source states them, if it does."""
         self._layout = Layout.of(first.frame, self._reading.mirrored)
         self.pixel_aspect = opened.pixel_aspect ** (-1 if self._layout.transpose else 1)
         """An upright pixel's width over its height."""
         self.size = (first.frame.width, first.frame.height)
         """As stored."""
+        self.upright_size = self.size[::-1] if self._layout.transpose else self.size
         pictures = self._read(items)
         if threads != 1 and not self.is_live:
             pictures = prefetched(pictures, first.frame.width * first.frame.height)

@@ -30,6 +30,8 @@ class Source:
     """The nominal rate, if the source states one."""
     duration_s: float | None = None
     pixel_aspect: float = 1.0
+    created: str | None = None
+    """The container's `creation_time`."""
 
 
 def require_size(width: int, height: int) -> None:

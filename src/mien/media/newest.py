@@ -12,6 +12,7 @@ from mien.errors import InputError, MienError
 from mien.media.clip import Clip, ClipSource, Reading
 from mien.media.picture import Picture
 
+DROPPED = "it stopped sending; trying again"
 RETRY_S = 0.5
 _PATIENCE_S = 0.5  # a decoder that waits on a dead connection is left behind after this long
 
@@ -28,6 +29,8 @@ class LiveFeed:
         self._notify = notify
         self.clip = self._open()
         """As first opened: for its name, rate and pixel aspect."""
+        self.has_dropped = False
+        """While it is being opened again."""
         self._changed = threading.Condition()
         self._newest: Picture | None = None
         self._error: Exception | None = None
@@ -43,6 +46,11 @@ class LiveFeed:
             self.clip.close()
         else:
             self._thread.join(_PATIENCE_S)
+
+    @property
+    def is_played(self) -> bool:
+        """Whether the source is a clip, which waits for `start`."""
+        return not self.clip.is_live or self.clip.duration_s is not None
 
     def start(self) -> None:
         """A clip begins to play only now."""
@@ -63,10 +71,10 @@ class LiveFeed:
     def _run(self) -> None:
         error: Exception = EOFError()
         try:
-            if self.clip.is_live and self.clip.duration_s is None:
-                self._follow()
-            else:
+            if self.is_played:
                 self._play()
+            else:
+                self._follow()
         except Exception as raised:
             error = raised
         with self._changed:
@@ -99,8 +107,9 @@ class LiveFeed:
                     time_s, arrived_s = round(offset_s + picture.time_s, 6), time.perf_counter()
                     self._offer(replace(picture, index=index, time_s=time_s))
                     index += 1
-            self._notify(f"{clip.name}: it stopped sending; trying again")
-            clip = self._reopen()
+            self._notify(f"{clip.name}: {DROPPED}")
+            self.has_dropped = True
+            clip, self.has_dropped = self._reopen(), False
             offset_s = time_s + time.perf_counter() - arrived_s
 
     def _reopen(self) -> Clip | None:

@@ -39,7 +39,7 @@ def open_container(source: Path | str, threads: int) -> Iterator[Source]:
         with open_stills(source) as stills:
             yield stills
         return
-    with _open(source) as container:
+    with open_file(source) as container:
         streams = [
             stream
             for stream in container.streams.video
@@ -68,7 +68,8 @@ def open_container(source: Path | str, threads: int) -> Iterator[Source]:
             decoded = _timed_on_arrival(decoded)
         with closing(decoded) as frames:
             aspect = float(stream.sample_aspect_ratio or 1)
-            yield Source(frames, float(rate) if rate else None, duration_s, aspect)
+            created = container.metadata.get("creation_time")
+            yield Source(frames, float(rate) if rate else None, duration_s, aspect, created)
 
 
 def _is_for_pillow(path: Path) -> bool:
@@ -78,7 +79,7 @@ def _is_for_pillow(path: Path) -> bool:
         return bool(PILLOW_SIGNATURE.match(file.read(12)))
 
 
-def _open(source: Path | str) -> InputContainer:
+def open_file(source: Path | str) -> InputContainer:
     if isinstance(source, str):
         options = {"analyzeduration": str(round(PROBE_S * av.time_base))}
         options["rtsp_flags"] = "prefer_tcp"  # firewalls drop UDP, and lost packets smear pictures

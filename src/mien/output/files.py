@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import count
@@ -38,7 +38,7 @@ class ResultFiles:
         self.staging = private_path(stem, STAGING_SUFFIX)
         """The folder for work in progress."""
         self._suffixes = list(suffixes)
-        self._origin, self._wait_s = origin, wait_s
+        self.origin, self._wait_s = origin, wait_s
         self._adopted: dict[str, Path] = {}
 
     def __enter__(self) -> Self:
@@ -61,6 +61,11 @@ class ResultFiles:
         self._claim.close()
         if isinstance(error, OSError):
             raise self._failure(error) from None
+
+    @property
+    def content(self) -> str:
+        """The input's digest, if it has one."""
+        return self.origin.content if self.origin else ""
 
     def path(self, suffix: str) -> Path:
         """Where a file will be."""
@@ -93,7 +98,7 @@ class ResultFiles:
         if job is not None and job != old.job and any(map(old.holds, differing)):
             notes.append(f"its results with other settings are now in {self._set_aside(old)}")
         both = old.digests | {suffix: new[suffix] + old.digests.get(suffix, []) for suffix in new}
-        record = replace(old, **vars(self._origin)) if self._origin else old
+        record = replace(old, **vars(self.origin)) if self.origin else old
         replace(record, job=None, digests=both).save(self.staging)
         for suffix in self._suffixes:
             self.staged(suffix).replace(self.path(suffix))
@@ -105,7 +110,11 @@ class ResultFiles:
         record = Record.load(self.stem)
         return record.job == job and all(map(record.holds, self._suffixes))
 
-    def _set_aside(self, old: Record) -> Path:
+    def keep_copy(self) -> Path:
+        """Copies the present results to a folder of their own, and returns it."""
+        return self._set_aside(self._replaceable(), shutil.copy2)
+
+    def _set_aside(self, old: Record, move: Callable[[Path, Path], object] = Path.rename) -> Path:
         """Edited files are the user's own, and stay."""
         folders = numbered(self.stem.parent / EARLIER / self.stem.name)
         folder = next(path for path in folders if not os.path.lexists(path))
@@ -113,12 +122,12 @@ class ResultFiles:
         private_path(moved.stem, "").parent.mkdir(parents=True)
         moved.save(self.staging)
         for suffix in filter(old.holds, old.digests):
-            old.path(suffix).rename(moved.path(suffix))
+            move(old.path(suffix), moved.path(suffix))
         return folder
 
     def _replaceable(self) -> Record:
         record = Record.load(self.stem)
-        same = self._origin and self._origin.content == record.content
+        same = self.origin and self.origin.content == record.content
         for suffix in self._suffixes:
             path = self.path(suffix)
             if not os.path.lexists(path):

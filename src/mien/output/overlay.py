@@ -1,19 +1,25 @@
-"""Draws the mesh, the lids and each model's textures over a picture."""
+"""Draws the mesh, the lids, the gaze and each model's textures over a picture."""
 
+import math
 from collections.abc import Sequence
 from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mien.arrays import Floats, Pixels
 from mien.face import Face
+from mien.output.lettering import ink_of
 from mien.tracking.view import ModelView, TrackView
 
 SUFFIX = ".overlay.mp4"
 MIN_SIDE_PX, MAX_SIDE_PX = 640, 1280  # the longer side: large enough to read, quick to encode
 TRACK_COLOURS = ((80, 230, 160), (255, 190, 70), (130, 190, 255), (255, 140, 200))
 LID_COLOUR, TEXT_COLOUR = (255, 255, 0), (255, 255, 255)
+GAZE_COLOUR = (255, 70, 70)
+IRIS_IN_EYE_SPANS = 0.065  # a radius of 5.9 mm
+RAY_IN_EYE_SPANS = 1.2  # its length for a gaze across the picture
 MESH_OPACITY = 0.45  # the face must show through, or nobody can judge the fit
 PANEL_SHARE = 0.16  # of the longer side: the height of the strip of textures below the picture
 PANEL_FACES = 2
@@ -23,7 +29,11 @@ Colour = tuple[int, int, int]
 
 
 def draw_overlay(
-    rgb: Pixels, faces: Sequence[Face], views: Sequence[TrackView], pixel_aspect: float = 1.0
+    rgb: Pixels,
+    faces: Sequence[Face],
+    views: Sequence[TrackView],
+    pixel_aspect: float = 1.0,
+    labels: bool = True,
 ) -> Pixels:
     """A new picture with square pixels, whose size depends only on that of `rgb`."""
     stored = np.array(rgb.shape[1::-1], float)
@@ -45,7 +55,9 @@ def draw_overlay(
     by_track = {view.track: view for view in views}
     shown_faces = [(face, by_track[face.track]) for face in faces if face.track in by_track]
     for face, view in shown_faces:
-        _draw_face(picture, face, view, scale, text_px)
+        _draw_face(picture, face, view, scale)
+        if labels:
+            _label(picture, face, view, scale, text_px)
     slots = np.array_split(panel, PANEL_FACES if len(shown_faces) > 1 else 1, axis=1)
     for slot, (_, view) in zip(slots, shown_faces, strict=False):
         _draw_models(slot, view)
@@ -54,11 +66,12 @@ def draw_overlay(
     return canvas
 
 
-def _draw_face(picture: Pixels, face: Face, view: TrackView, scale: Floats, text_px: int) -> None:
-    def placed(points_px: Floats) -> Floats:
-        return cast(Floats, (points_px + 0.5) * scale - 0.5)
+def _placed(points_px: ArrayLike, scale: Floats) -> Floats:
+    return cast(Floats, (np.asarray(points_px) + 0.5) * scale - 0.5)
 
-    colour, vertices = _colour_of(view), placed(view.vertices_px)
+
+def _draw_face(picture: Pixels, face: Face, view: TrackView, scale: Floats) -> None:
+    colour, vertices = _colour_of(view), _placed(view.vertices_px, scale)
     left, top = np.maximum(0, vertices.min(axis=0)).astype(int).tolist()
     right, bottom = np.maximum(0, vertices.max(axis=0) + 2).astype(int).tolist()
     region = picture[top:bottom, left:right]
@@ -68,9 +81,31 @@ def _draw_face(picture: Pixels, face: Face, view: TrackView, scale: Floats, text
         region[:] = cv2.addWeighted(meshed, MESH_OPACITY, region, 1 - MESH_OPACITY, 0)
     for eye in (view.left_eye, view.right_eye):
         if eye:
-            _lines(
-                picture, placed(np.stack([eye.upper_lid_px, eye.lower_lid_px])), False, LID_COLOUR
-            )
+            _lines(picture, _placed([eye.upper_lid_px, eye.lower_lid_px], scale), False, LID_COLOUR)
+    _draw_gaze(picture, face, scale)
+
+
+def _draw_gaze(picture: Pixels, face: Face, scale: Floats) -> None:
+    span_px = face.size_px * scale[1]
+    irises = (
+        (face.iris_left_x_px, face.iris_left_y_px),
+        (face.iris_right_x_px, face.iris_right_y_px),
+    )
+    for x_px, y_px in irises:
+        if x_px is None or y_px is None:
+            continue
+        centre = _placed((x_px, y_px), scale)
+        _circle(picture, centre, IRIS_IN_EYE_SPANS * span_px, GAZE_COLOUR, 1)
+        if face.gaze_pitch_deg is not None and face.gaze_yaw_deg is not None:
+            pitch, yaw = math.radians(face.gaze_pitch_deg), math.radians(face.gaze_yaw_deg)
+            ahead = np.array([-math.sin(yaw), math.sin(pitch) * math.cos(yaw)])
+            ray = [centre, centre + RAY_IN_EYE_SPANS * span_px * ahead]
+            _lines(picture, np.array([ray]), False, GAZE_COLOUR)
+
+
+def _label(picture: Pixels, face: Face, view: TrackView, scale: Floats, text_px: int) -> None:
+    corner = _placed(view.vertices_px.min(axis=0), scale)
+    (left, top), colour = np.maximum(0, corner).astype(int).tolist(), _colour_of(view)
     lids = [f"{lid:z.2f}" if lid is not None else "-" for lid in (face.lid_left, face.lid_right)]
     label = [
         " ".join(filter(None, [f"#{face.track}", face.person, face.expression])),
@@ -123,13 +158,23 @@ def _lines(picture: Pixels, lines: Floats, closed: bool, colour: Colour) -> None
     cv2.polylines(picture, fixed, closed, colour, 1, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
+def _circle(picture: Pixels, centre: Floats, radius: float, colour: Colour, line_px: int) -> None:
+    x, y, fixed_radius = (round(float(value) * 2**SUBPIXEL_BITS) for value in (*centre, radius))
+    cv2.circle(picture, (x, y), fixed_radius, colour, line_px, cv2.LINE_AA, SUBPIXEL_BITS)
+
+
 def _write(picture: Pixels, text: str, at: tuple[int, int], size_px: int, colour: Colour) -> None:
-    font = cv2.FONT_HERSHEY_SIMPLEX
-    scale = size_px / 30
-    (width, _), _ = cv2.getTextSize(text, font, scale, 1)
     x, y = at
-    picture[max(0, y - size_px) : y + round(0.3 * size_px), x : x + width] //= 3  # a dark ground
-    cv2.putText(picture, text, at, font, scale, colour, 1, cv2.LINE_AA)
+    font, scale = cv2.FONT_HERSHEY_SIMPLEX, size_px / 30
+    ink = None if text.isascii() else ink_of(text, max(1, size_px))  # OpenCV is faster on figures
+    width = cv2.getTextSize(text, font, scale, 1)[0][0] if ink is None else ink.shape[1]
+    ground = picture[max(0, y - size_px) : y + round(0.3 * size_px), x : x + width]
+    ground //= 3
+    if ink is None:
+        cv2.putText(picture, text, at, font, scale, colour, 1, cv2.LINE_AA)
+    else:
+        cover = ink[: ground.shape[0], : ground.shape[1], None] / 255
+        ground[:] = ground * (1 - cover) + cover * colour
 
 
 def _colour_of(view: TrackView) -> Colour:

@@ -1,6 +1,7 @@
 """`<stem>.summary.json`: the figures of a whole clip."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,22 @@ from mien.analysis.summary import SubjectSummary, TrackSummary
 from mien.output.tables.cells import FIGURE_DIGITS
 
 SUFFIX = ".summary.json"
+
+
+@dataclass(frozen=True)
+class ClipFacts:
+    """What a report needs to know of the clip, so that it can be made again without it."""
+
+    width_px: int
+    height_px: int
+    """Upright, as the table's pixels are."""
+    pixel_aspect: float
+    length_s: float | None
+    """Of the whole file, on the table's time scale."""
+    time_scale: float
+    """The file's own seconds for each of the table's: not 1 if its rate was given by hand."""
+    filmed: str | None
+    """The date that the file states."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +42,14 @@ class Summary:
     """The mean rate of the frames' own times. A photo has none."""
     tracks: list[TrackSummary]
     subjects: list[SubjectSummary]
+    corrections: int = 0
+    """How many of the user's corrections these figures include."""
+    doubtful_events: int = 0
+    """Those of low quality that nobody has reviewed."""
+    tracking_notes: Sequence[str] = ()
+    analysis_notes: Sequence[str] = ()
+    """What the user was told about the pictures, and about the table."""
+    clip: ClipFacts | None = None
 
 
 def encode_summary(summary: Summary) -> str:

@@ -83,7 +83,8 @@ def test_bids(results):
 
 def test_elan(results):
     saved = pympi.Eaf(str(results / "a.eaf"))
-    tiers = [f"{who} {eye} eye" for who in (NAME, "subject 1") for eye in ("left", "right")]
+    parts = ("left eye", "right eye", "smile", "yawn", "look_away", "nod")
+    tiers = [f"{who} {what}" for who in (NAME, "subject 1") for what in parts]
     assert list(saved.get_tier_names()) == tiers
     left, right = (sorted(saved.get_annotation_data_for_tier(tier)) for tier in tiers[:2])
     assert [kind for *_, kind in left + right] == ["blink", "wink_left", "blink"]

@@ -1,28 +1,30 @@
 import base64
 import tracemalloc
+from datetime import date
 
 import cv2
 import numpy as np
 import pytest
 
-from mien.analysis.events import Thresholds
 from mien.face import Frame
 from mien.jobs.recording import Recording, suffixes_of
 from mien.media.writer import VideoWriter
 from mien.output.files import ResultFiles
+from mien.output.records import Origin
 from mien.output.report import Footage
-from mien.output.report.strips import EyeCropper
+from mien.output.report.strips import Cropper
 from mien.output.report.writer import Report
 from mien.synthesis import Pose, blink
 
 NAME = '<img src=x onerror="throw 1"></script>Zoë 李 & co'
+DASH = "\N{EN DASH}"
 
 
 def write_report(folder, frames, footage=None, name="clip.mp4"):
     """From (time, faces, grey picture), as a perfect tracker would give them."""
     with ResultFiles(folder / "clip", [".html", *suffixes_of([])], None) as files:
-        report = Report(files.open(".html"), name, Thresholds(), footage or Footage())
-        cropper = EyeCropper(1.0)
+        report = Report(files.open(".html"), name, footage or Footage())
+        cropper = Cropper(1.0)
         with Recording(files, report=report) as recording:
             for index, (time_s, faces, grey) in enumerate(frames):
                 frame = Frame(index, time_s, tuple(faces))
@@ -57,9 +59,10 @@ def test_clicking_an_event_shows_its_eyes_and_seeks_the_video(page, tmp_path, bl
         for shot in blinking_shots:
             video.write(shot.image, shot.time_s)
     frames = [(s.time_s, s.faces, s.image[..., 1].copy()) for s in blinking_shots]
-    path, _ = write_report(tmp_path, frames, Footage(originals=["missing.mp4", "clip.mp4"]))
+    path, _ = write_report(tmp_path, frames, Footage(Origin.of(tmp_path / "clip.mp4").content))
     show(page, path)
     assert "30 frames a second" in page.inner_text("#facts")
+    page.set_input_files("#video-file", tmp_path / "clip.mp4")
     page.wait_for_selector("video", state="visible")
 
     mark = page.locator("#lids .scatterlayer .point").nth(1)
@@ -120,7 +123,7 @@ def test_names_stay_text_and_each_face_has_its_own_figures(page, tmp_path, studi
 def test_no_face_gives_no_figures(tmp_path):
     path, _ = write_report(tmp_path, [(0.0, [], np.zeros((8, 8), np.uint8))])
     text = path.read_text(encoding="utf-8")
-    assert "no face was found" in text and "Blinks a minute" not in text
+    assert "no face was found" in text and "<section data-summary" not in text
 
 
 def test_memory_does_not_grow_with_the_clip(tmp_path, studio):
@@ -136,3 +139,64 @@ def test_memory_does_not_grow_with_the_clip(tmp_path, studio):
 
     write_report(tmp_path, frames())
     assert used[2] - used[1] < 500_000
+
+
+@pytest.fixture(scope="module")
+def minute(tmp_path_factory, studio):
+    return write_report(tmp_path_factory.mktemp("minute"), long_clip(studio, 60, fps=60))[0]
+
+
+def ranges_s(page):
+    return page.evaluate("all('.timed .chart').map(chart => chart.layout.xaxis.range)")
+
+
+def test_all_charts_move_together_and_stay_inside_the_clip(page, minute):
+    show(page, minute)
+    page.keyboard.press("ArrowDown")
+    first_s, last_s = ranges_s(page)[0]
+    assert first_s < 5.25 < last_s < first_s + 3
+    page.keyboard.press("ArrowRight")
+    assert ranges_s(page) == [pytest.approx([first_s + 0.53, last_s + 0.53], abs=0.05)] * 4
+    strip = page.locator("#overview").bounding_box()
+    page.locator("#overview").click(position={"x": strip["width"] - 3, "y": 9})
+    page.keyboard.press("ArrowRight")
+    assert ranges_s(page)[3] == pytest.approx([60 - (last_s - first_s), 60], abs=0.05)
+    page.click("#whole")
+    chart = page.locator("#pose .nsewdrag")
+    chart.click(position={"x": chart.bounding_box()["width"] / 3, "y": 50}, force=True)
+    assert float(page.inner_text("#moment")[:-2]) == pytest.approx(20, abs=0.2)
+
+
+def test_nothing_is_cut_off_on_a_phone(page, minute):
+    page.set_viewport_size({"width": 390, "height": 800})
+    show(page, minute)
+    edges = "all('td, th, .chart, button').map(each => each.getBoundingClientRect().right)"
+    assert max(page.evaluate(edges)) <= page.evaluate("document.body.scrollWidth") == 390
+    assert page.locator("[data-face] img").evaluate("image => image.naturalWidth") == 96
+
+
+def test_a_print_holds_the_whole_clip_within_the_paper(page, minute):
+    show(page, minute)
+    page.keyboard.press("ArrowDown")
+    zoomed_s = ranges_s(page)
+    sizes = "all('.chart').map(chart => [chart.layout.width, chart.layout.xaxis.range[1]])"
+    page.evaluate(f"addEventListener('beforeprint', () => (printed = {sizes}))")
+    page.pdf(format="A4")
+    printed = np.array(page.evaluate("printed"))
+    assert printed[:, 0].max() < (210 - 2 * 14) / 25.4 * 96
+    assert np.delete(printed[:, 1], 1) == pytest.approx(60, abs=0.1)  # less the average blink
+    assert ranges_s(page) == zoomed_s
+    assert date.today().isoformat() in page.inner_text("#facts")
+
+
+def test_a_glimpse_gives_no_figures_and_a_slow_clip_still_has_curves(page, tmp_path, studio):
+    show(page, write_report(tmp_path, long_clip(studio, 9, fps=3))[0])
+    assert page.locator(".figures b").all_inner_texts() == [
+        DASH,
+        "Too few blinks",
+        DASH,
+        DASH,
+        f"{DASH} / {DASH}",
+    ]
+    assert np.isnan(trace(page, "rates", "PERCLOS")[1]).all()
+    assert np.isfinite(trace(page, "lids", "Left eye")[1][:27]).all()

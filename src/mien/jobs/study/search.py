@@ -8,15 +8,16 @@ from pathlib import Path
 
 from mien.jobs.study.table import listed_stems
 from mien.media.folders import is_photo, is_video, numbered_frames, visible_entries
-from mien.output import overlay, report, summary
+from mien.output import corrections, overlay, report, summary
 from mien.output.exports.formats import SUFFIXES
 from mien.output.files import EARLIER
 from mien.output.records import is_result
-from mien.output.tables import events, study
+from mien.output.tables import episodes, events, study
 from mien.output.tables import frames as table
 
 _OTHER_SUFFIXES = (
     events.SUFFIX,
+    episodes.SUFFIX,
     summary.SUFFIX,
     overlay.SUFFIX,
     report.SUFFIX,
@@ -87,6 +88,13 @@ def find_tables(inputs: Sequence[Path]) -> list[Path]:
     return found or list(dict.fromkeys(inputs))
 
 
+def table_beside(path: Path) -> Path:
+    """The table of the results that a file belongs to, or that have this stem. Else the path."""
+    stems = (str(path).removesuffix(suffix) for suffix in ("", *_OTHER_SUFFIXES))
+    tables = (Path(stem + table.SUFFIX) for stem in stems)
+    return path if path.is_dir() else next(filter(Path.is_file, tables), path)
+
+
 def _tables_of(path: Path) -> list[Path]:
     if path.is_dir():
         return list(_saved_tables(path)) or [path]
@@ -106,4 +114,6 @@ def _saved_tables(folder: Path) -> Iterator[Path]:
 
 
 def _is_any_result(path: Path) -> bool:
+    if path.name.endswith(corrections.SUFFIX):
+        return True
     return any(is_result(path, suffix) for suffix in (*_OTHER_SUFFIXES, table.SUFFIX))

@@ -1,12 +1,13 @@
-"""Keeps `summary.csv` up to date, over all the batches that went into its folder."""
+"""Keeps `summary.csv` and its page up to date, over all the batches that went into a folder."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from mien.output import summary
+from mien.output import index, report, summary
 from mien.output.files import ResultFiles
 from mien.output.records import Origin, Record
+from mien.output.report.pictures import saved_portrait
 from mien.output.tables import study
 from mien.output.tables.study import Listing
 
@@ -19,7 +20,7 @@ def has_table(folder: Path) -> bool:
 
 
 def open_table(folder: Path) -> ResultFiles:
-    return ResultFiles(folder / study.STEM, [study.SUFFIX], _ANY_BATCH, _WAIT_S)
+    return ResultFiles(folder / study.STEM, [index.SUFFIX, study.SUFFIX], _ANY_BATCH, _WAIT_S)
 
 
 def listed_stems(folder: Path) -> list[Path]:
@@ -40,7 +41,12 @@ def update_table(folder: Path, listings: Sequence[Listing]) -> None:
         return old.clip not in endings and clips.isdisjoint(_endings(old.clip))
 
     with open_table(folder) as files:
-        files.write(study.SUFFIX, _rows(folder, [*filter(stays, _listings(folder)), *listings]))
+        entries = [
+            entry_of(folder, each) for each in (*filter(stays, _listings(folder)), *listings)
+        ]
+        lines = (study.encode_clip(entry.listing, entry.rows) for entry in entries)
+        files.write(study.SUFFIX, [study.HEADER, *lines])
+        files.write(index.SUFFIX, [index.encode_index(entries)])
         files.commit()
 
 
@@ -58,18 +64,25 @@ def _summary_path(folder: Path, listing: Listing) -> Path:
     return folder / f"{listing.results}{summary.SUFFIX}"
 
 
-def _rows(folder: Path, listings: Sequence[Listing]) -> Iterator[str]:
-    yield study.HEADER
-    for listing in listings:
-        try:
-            figures = (
-                json.loads(_summary_path(folder, listing).read_bytes()) if listing.results else None
-            )
-            yield study.encode_clip(listing, figures)
-        except (
-            OSError,
-            ValueError,
-            LookupError,
-            TypeError,
-        ):  # one edited file must not cost the table
-            yield study.encode_clip(listing._replace(error="its summary cannot be read"), None)
+def entry_of(folder: Path, listing: Listing) -> index.IndexEntry:
+    page = folder / f"{listing.results}{report.SUFFIX}"
+    try:
+        figures = (
+            json.loads(_summary_path(folder, listing).read_bytes()) if listing.results else None
+        )
+        rows = study.rows_of(figures)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        # One edited file must not cost the table.
+        return index.IndexEntry(
+            listing._replace(error="its summary cannot be read"), study.rows_of(None)
+        )
+    has_report = bool(listing.results) and page.is_file()
+    portrait = saved_portrait(page) if has_report else None
+    return index.IndexEntry(listing, rows, figures, has_report, portrait)
+
+
+def update_tables_of(stem: Path) -> None:
+    """Those that list these results, which may lie in folders below them."""
+    for folder in stem.absolute().parents:
+        if has_table(folder) and stem.absolute() in listed_stems(folder):
+            update_table(folder, [])

@@ -7,10 +7,17 @@ SUFFIX = ".html"
 
 
 @dataclass(frozen=True)
-class Footage:
-    """Videos that the page may play, as URLs from the report's folder."""
+class OverlayVideo:
+    url: str
+    content: str
+    length_s: float | None
 
-    overlay: str | None = None
-    originals: Sequence[str] = ()
-    retimed_s: float | None = None
-    """The original's length at the rate that the user gave in place of its own."""
+
+@dataclass(frozen=True)
+class Footage:
+    """Videos that the page may play. URLs are from the report's folder."""
+
+    content: str = ""
+    """The clip's digest, as `Origin` has it, by which the page knows a file that is chosen."""
+    urls: Sequence[str] = ()
+    overlay: OverlayVideo | None = None

@@ -8,20 +8,32 @@ from operator import attrgetter
 import numpy as np
 
 from mien.actions import ACTION_NAMES
+from mien.analysis.summary import is_closed
 from mien.face import Face
 
 Row = Sequence[float | None]
 
-_MEASURES = ("lid_left", "lid_right", *ACTION_NAMES, "pitch_deg", "yaw_deg", "roll_deg")
-COLUMNS = ("time_s", *_MEASURES)
+_MEASURES = (
+    "track",
+    *("x_px", "y_px", "size_px", "pitch_deg", "yaw_deg", "roll_deg"),
+    *("lid_left", "lid_right", "eye_pitch_deg", "eye_yaw_deg", "gaze_pitch_deg", "gaze_yaw_deg"),
+    *ACTION_NAMES,
+)
+COLUMNS = ("time_s", "closed", *_MEASURES)
 # Finer than a chart shows. Powers of two leave most bits of a float zero, so that they compress.
-_STEPS = np.array([[2**-4 if name.endswith("_deg") else 2**-8] for name in _MEASURES])
+_STEP_BY_UNIT = {"px": 1.0, "deg": 2**-4, "mm": 2**-4}
+_STEPS = np.array([[_STEP_BY_UNIT.get(name.rpartition("_")[2], 2**-8)] for name in COLUMNS[1:]])
 _measures_of = attrgetter(*_MEASURES)
 
 
-def row(time_s: float, face: Face | None) -> Row:
-    """The values of `COLUMNS`. Without a face, it marks the start of a gap."""
-    return (time_s, *(_measures_of(face) if face else [None] * len(_MEASURES)))
+def row(time_s: float, face: Face, closed_level: float) -> Row:
+    """The values of `COLUMNS`."""
+    return (time_s, is_closed(face, closed_level), *_measures_of(face))
+
+
+def gap(time_s: float) -> Row:
+    """The row that ends a stretch in view."""
+    return (time_s, *[None] * len(_STEPS))
 
 
 def encode_block(rows: Sequence[Row]) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""Takes pictures of each face's eyes, and keeps them until the events among them are known."""
+"""Takes pictures of each face and its eyes, and keeps the eyes until their events are known."""
 
 import base64
 import math
@@ -22,6 +22,17 @@ _MARGIN_S = 0.05  # so that a strip starts and ends with the eyes at rest
 # last for at least the ten seconds that an event can take to become certain.
 _MOVING_STEP_S, _RESTING_STEP_S, _MOVEMENT = 1 / 80, 0.1, 0.04
 _CAPACITY = 1000
+_REACH_S = 0.2  # a picture from further off says nothing about an event
+_PORTRAIT_PX = 96
+_PORTRAIT_IN_EYE_SPANS = 2.4
+_PORTRAIT_STEP_S = 1.0  # the report keeps the best one
+
+
+class Cutout(NamedTuple):
+    """JPEG pictures of one face on one frame."""
+
+    eyes: bytes | None = None
+    portrait: bytes | None = None
 
 
 class _Snapshot(NamedTuple):
@@ -31,31 +42,34 @@ class _Snapshot(NamedTuple):
     jpeg: bytes
 
 
-class EyeCropper:
-    """Cuts the eyes out of the frames that a strip may need."""
+class Cropper:
+    """Cuts out the pictures that a report may need."""
 
     def __init__(self, pixel_aspect: float) -> None:
         self._pixel_aspect = pixel_aspect
-        self._latest: dict[int, _Snapshot] = {}
+        self._latest: dict[int, tuple[_Snapshot, float]] = {}  # with the last portrait's time
 
-    def crop(self, frame: Frame, grey: Pixels) -> dict[int, bytes]:
-        """A JPEG by track, for the faces that are due one."""
+    def crop(self, frame: Frame, grey: Pixels) -> dict[int, Cutout]:
+        """By track, for the faces that are due a picture."""
         before, self._latest, taken = self._latest, {}, {}
         for face in frame.faces:
-            snapshot = before.get(face.track)
+            snapshot, portrait_s = before.get(face.track, (None, -math.inf))
             if snapshot is None or _is_outdated(snapshot, frame.time_s, face):
-                taken[face.track] = self._jpeg(face, grey)
-                snapshot = _Snapshot(frame.time_s, _closure(face), taken[face.track])
-            self._latest[face.track] = snapshot
+                eyes = self._jpeg(face, grey, _WIDTH_IN_EYE_SPANS, _WIDTH_PX, _HEIGHT_PX)
+                snapshot, portrait = _Snapshot(frame.time_s, _closure(face), eyes), None
+                if frame.time_s - portrait_s >= _PORTRAIT_STEP_S:
+                    portrait_s = frame.time_s
+                    portrait = self._jpeg(face, grey, _PORTRAIT_IN_EYE_SPANS, *[_PORTRAIT_PX] * 2)
+                taken[face.track] = Cutout(eyes, portrait)
+            self._latest[face.track] = snapshot, portrait_s
         return taken
 
-    def _jpeg(self, face: Face, grey: Pixels) -> bytes:
-        side = _WIDTH_IN_EYE_SPANS * face.size_px
-        square = Square(face.x_px, face.y_px, side, math.radians(face.roll_deg))
-        affine = square.to_picture(_WIDTH_PX, self._pixel_aspect)
-        affine[:, 2] += affine[:, 1] * (_WIDTH_PX - _HEIGHT_PX) / 2
+    def _jpeg(self, face: Face, grey: Pixels, spans: float, width: int, height: int) -> bytes:
+        square = Square(face.x_px, face.y_px, spans * face.size_px, math.radians(face.roll_deg))
+        affine = square.to_picture(width, self._pixel_aspect)
+        affine[:, 2] += affine[:, 1] * (width - height) / 2
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        image = cv2.warpAffine(grey, affine, (_WIDTH_PX, _HEIGHT_PX), flags=flags)
+        image = cv2.warpAffine(grey, affine, (width, height), flags=flags)
         return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
 
 
@@ -79,7 +93,9 @@ class EyeAlbum:
         if during := np.flatnonzero((event.onset_s <= times_s) & (times_s <= end_s)).tolist():
             deepest = max(during, key=lambda number: snapshots[number].closure)
             chosen[np.abs(wanted_s - times_s[deepest]).argmin()] = deepest
-        return [_encode(snapshots[number]) for number in np.unique(chosen)]
+        near = (event.onset_s - _REACH_S <= times_s) & (times_s <= end_s + _REACH_S)
+        kept = (snapshots[number] for number in np.unique(chosen) if near[number])
+        return [encode_picture(snapshot.time_s, snapshot.jpeg) for snapshot in kept]
 
 
 def _closure(face: Face) -> float:
@@ -91,5 +107,5 @@ def _is_outdated(snapshot: _Snapshot, time_s: float, face: Face) -> bool:
     return time_s - snapshot.time_s >= (_MOVING_STEP_S if moved else _RESTING_STEP_S)
 
 
-def _encode(snapshot: _Snapshot) -> dict[str, object]:
-    return {"time_s": snapshot.time_s, "jpeg": base64.b64encode(snapshot.jpeg).decode()}
+def encode_picture(time_s: float, jpeg: bytes) -> dict[str, object]:
+    return {"time_s": time_s, "jpeg": base64.b64encode(jpeg).decode()}

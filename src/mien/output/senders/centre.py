@@ -24,7 +24,7 @@ class Centre:
         self._asked = False
 
     def reset(self) -> None:
-        """Take the next pose as the resting one. Any thread may ask."""
+        """Take the next pose as the resting one."""
         self._asked = True
 
     def relative(self, face: Face) -> HeadPose:

@@ -26,7 +26,7 @@ class Sender:
 
     def __init__(self, receivers: Receivers, notify: Callable[[str], object]) -> None:
         self._arkit = receivers.arkit
-        self._expressions: set[str] = set()
+        self._expressions: frozenset[str] = frozenset()
         with ExitStack() as stack:
 
             def connect(name: str, address: str | None, port: int) -> Destination | None:
@@ -52,6 +52,13 @@ class Sender:
             self._opentrack.send(opentrack.encode(pose))
         if self._vmc:
             if face and face.expression:
-                self._expressions.add(face.expression)
-            blends = vmc.blend_values(face, self._arkit, self._expressions)
-            self._vmc.send(vmc.encode(time_s, pose, blends))
+                self._expressions |= {face.expression}
+            self._vmc.send(vmc.encode(time_s, pose, self.blends_of(face)))
+
+    @property
+    def sends_shapes(self) -> bool:
+        return self._vmc is not None
+
+    def blends_of(self, face: Face | None) -> dict[str, float]:
+        """What VMC gets for a face. Any thread may ask."""
+        return vmc.blend_values(face, self._arkit, self._expressions)

@@ -6,10 +6,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from mien.analysis.episodes import Episode
 from mien.analysis.events import Event
 from mien.errors import MienError
 from mien.face import Frame
-from mien.output.tables import events
+from mien.output.tables import episodes, events
 from mien.output.tables import frames as table
 
 ROWS_PER_GROUP = 20_000  # keeps memory flat, and is plenty for Parquet's compression
@@ -33,8 +34,8 @@ def write_parquet(frames: Iterable[Frame], path: Path) -> None:
             writer.write_table(arrow.table(list(zip(*group, strict=True)), schema=schema))
 
 
-def to_dataframe(results: Iterable[Frame] | Iterable[Event]) -> Any:
-    """Frames from `mien.track`, or events, as a pandas DataFrame with the CSV's columns."""
+def to_dataframe(results: Iterable[Frame] | Iterable[Event] | Iterable[Episode]) -> Any:
+    """Frames, events or episodes as a pandas DataFrame with their file's columns."""
     pandas = import_extra("pandas", "pandas")
     rows: list[tuple[object, ...]] = []
     columns = events.COLUMNS  # only events can number none
@@ -42,6 +43,9 @@ def to_dataframe(results: Iterable[Frame] | Iterable[Event]) -> Any:
         if isinstance(result, Frame):
             columns = table.COLUMNS
             rows += table.rows_of(result)
+        elif isinstance(result, Episode):
+            columns = episodes.COLUMNS
+            rows.append(result)
         else:
             rows.append(events.row_of(result))
     types = {column.name: _PANDAS_TYPES[column.type] for column in columns}

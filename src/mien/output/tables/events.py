@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from operator import attrgetter
 
 from mien.analysis.events import EYES, Event
+from mien.analysis.findings import Findings, Verdict
 from mien.columns import Column, columns_of
 from mien.output.tables.cells import encode_row
 
@@ -44,14 +45,16 @@ def _sources() -> Iterator[_Source]:
 
 
 _SOURCES = dict(_sources())
-COLUMNS = tuple(_SOURCES)
+_REVIEW = Column("review", str, "`confirmed`, `changed` or `added` by the user in `mien review`.")
+COLUMNS = (*_SOURCES, _REVIEW)
 HEADER = encode_row(column.name for column in COLUMNS)
 
 
-def row_of(event: Event) -> tuple[object, ...]:
+def row_of(event: Event, verdict: Verdict | None = None) -> tuple[object, ...]:
     """The event's values, in the order of `COLUMNS`."""
-    return tuple(value_of(event) for value_of in _SOURCES.values())
+    return (*(value_of(event) for value_of in _SOURCES.values()), verdict)
 
 
-def encode_event(event: Event) -> str:
-    return encode_row(row_of(event))
+def encode_event_table(findings: Findings) -> Iterator[str]:
+    yield HEADER
+    yield from (encode_row(row_of(e, findings.verdicts.get(e))) for e in findings.events)

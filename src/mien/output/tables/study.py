@@ -1,27 +1,41 @@
 """A batch's table: a summary row per clip and subject."""
 
 import csv
-from collections.abc import Iterator
 from dataclasses import fields
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mien.analysis.episodes import EPISODE_KINDS
 from mien.analysis.events import EYES, KINDS
-from mien.analysis.summary import EyeSummary, TrackSummary
+from mien.analysis.sides import Weakness
+from mien.analysis.summary import EyeSummary
 from mien.output.tables.cells import decode_text, encode_row
 
 STEM, SUFFIX = "summary", ".csv"
-_CLIP = ("complete", "frames", "duration_s", "fps")
-_TRACK = [f.name for f in fields(TrackSummary) if f.name not in ("counts", "subject", *EYES)]
-_EYE = [(eye, field.name) for eye in EYES for field in fields(EyeSummary)]
-_SUBJECT = ["subject", "tracks"]
-HEADER = encode_row(
-    ["clip", "results", "error", *_CLIP, *_TRACK]
-    + [f"count_{kind}" for kind in KINDS]
-    + [f"{eye}_{name}" for eye, name in _EYE]
-    + _SUBJECT
-)
+_OF_CLIP = ("complete", "frames", "duration_s", "fps")
+_OF_SUBJECT = ("track", "person", "first_s", "last_s", "observed_s")
+_RATES = ("blinks_per_minute", "partial_share", "perclos")
+_COUNTS_OF_EYE = ("blinks", "incomplete")
+_OF_EYE = [field.name for field in fields(EyeSummary) if field.name not in _COUNTS_OF_EYE]
+# Each column after the listing's, and its keys in a subject's figures. New ones go last.
+_KEYS: dict[str, tuple[str, ...]] = {
+    **{name: ("clip", name) for name in _OF_CLIP},
+    **{name: (name,) for name in (*_OF_SUBJECT, *_RATES)},
+    **{f"count_{kind}": ("counts", kind) for kind in KINDS},
+    **{f"{eye}_{name}": (eye, name) for eye in EYES for name in _OF_EYE},
+    **{name: (name,) for name in ("subject", "tracks")},
+    "corrections": ("clip", "corrections"),
+    **{f"{eye}_{name}": (eye, name) for eye in EYES for name in _COUNTS_OF_EYE},
+    **{field.name: ("weakness", field.name) for field in fields(Weakness)},
+    **{
+        f"{kind}_{name}": ("episodes", kind, name)
+        for kind in EPISODE_KINDS
+        for name in ("count", "per_minute", "share")
+    },
+}
+HEADER = encode_row(["clip", "results", "error", *_KEYS])
 
 
 class Listing(NamedTuple):
@@ -44,19 +58,25 @@ def read_listings(path: Path) -> list[Listing]:
         )
 
 
-def encode_clip(listing: Listing, summary: dict[str, Any] | None) -> str:
-    """`summary` is the clip's summary file, parsed. A clip with no face still has one row."""
-    start = [*listing, *map((summary or {}).get, _CLIP)]
-    # A summary from before there were subjects has only tracks.
+def rows_of(summary: dict[str, Any] | None) -> list[dict[str, Any]]:
+    """From a clip's summary file, parsed. A clip with no face still has one row.
+
+    Figures that an earlier version did not give are `None`.
+    """
     subjects = summary.get("subjects", summary["tracks"]) if summary else []
-    rows = [list(_figures(subject)) for subject in subjects]
-    nothing: list[object] = [None] * (len(_TRACK) + len(KINDS) + len(_EYE) + len(_SUBJECT))
-    return "".join(encode_row([*start, *figures]) for figures in rows or [nothing])
+    holders = [
+        {"subject": s["track"], **s, "tracks": " ".join(map(str, s.get("tracks", [s["track"]])))}
+        for s in subjects
+    ]
+    return [
+        {name: reduce(_entry, keys, holder | {"clip": summary}) for name, keys in _KEYS.items()}
+        for holder in holders or [{}]
+    ]
 
 
-def _figures(subject: dict[str, Any]) -> Iterator[object]:
-    yield from (subject[name] for name in _TRACK)
-    yield from (subject["counts"][kind] for kind in KINDS)
-    yield from (subject[eye][name] for eye, name in _EYE)
-    yield subject.get("subject", subject["track"])
-    yield " ".join(map(str, subject.get("tracks", [subject["track"]])))
+def encode_clip(listing: Listing, rows: list[dict[str, Any]]) -> str:
+    return "".join(encode_row([*listing, *row.values()]) for row in rows)
+
+
+def _entry(holder: Any, key: str) -> Any:
+    return None if holder is None else holder.get(key)

@@ -2,11 +2,13 @@
 // A face's curves hold NaN wherever something was not seen.
 
 const THINNED_STEPS = 1000; // about one for each pixel across a chart
-const AVERAGE_FROM_S = -0.3, AVERAGE_TO_S = 0.5, AVERAGE_STEP_S = 0.005;
+const AVERAGE_FROM_S = -0.3; // a lid closes faster
+const AVERAGE_TO_S = 0.5; // than it reopens
+const AVERAGE_STEP_S = 0.005; // about a frame of the fastest video
+const AVERAGE_AXIS = { range: [AVERAGE_FROM_S, AVERAGE_TO_S], fixedrange: true };
 const LEAST_SEEN_SHARE = 0.25; // a rate from less of its period would be mostly chance
 
-const stored = (kind, subject) =>
-  [...document.querySelectorAll(`script[data-${kind}="${subject}"]`)].map((block) => JSON.parse(block.text));
+const stored = (kind, owner) => all(`script[data-${kind}="${owner}"]`).map((block) => JSON.parse(block.text));
 
 async function inflate(base64) {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
@@ -37,6 +39,13 @@ function firstRowFrom(times, time_s) {
   return low;
 }
 
+function nearestRow(times, time_s, isUsable = () => true) {
+  let after = firstRowFrom(times, time_s), before = after - 1;
+  while (after < times.length && !isUsable(after)) after++;
+  while (before >= 0 && !isUsable(before)) before--;
+  return before < 0 || times[after] - time_s < time_s - times[before] ? after : before;
+}
+
 // Keeps the lowest and the highest sample of each step, and every gap: no blink can go missing.
 function thinned(times, values, [from_s, to_s]) {
   const x = [], y = [], step_s = (to_s - from_s) / THINNED_STEPS;
@@ -57,12 +66,12 @@ function thinned(times, values, [from_s, to_s]) {
   return { x, y };
 }
 
-// The stretches of `range` in which none of the columns has a value.
-function gaps(times, columns, [from_s, to_s]) {
+// The stretches of `range` in which a column has no value.
+function gaps(times, values, [from_s, to_s]) {
   const found = [];
   let since_s = from_s;
   times.forEach((time_s, row) => {
-    if (columns.every((values) => Number.isNaN(values[row]))) since_s ??= time_s;
+    if (Number.isNaN(values[row])) since_s ??= time_s;
     else if (since_s !== null) {
       if (time_s > since_s) found.push([since_s, time_s]);
       since_s = null;
@@ -89,21 +98,20 @@ function averageBlink(times, lid, blinks) {
 }
 
 // Blinks a minute and PERCLOS in percent for equal periods, over the time with an eye in sight.
-function rates(curves, blinks, [from_s, to_s], count, closedLevel) {
+function rates(curves, blinks, [from_s, to_s], count, least_s) {
   const period_s = (to_s - from_s) / count;
   const periods = Array.from({ length: count }, () => ({ seen_s: 0, closed_s: 0, blinks: 0 }));
-  const periodAt = (time_s) => periods[Math.max(0, Math.min(count - 1, Math.floor((time_s - from_s) / period_s)))];
-  const { time_s, lid_left, lid_right, yaw_deg } = curves;
+  const periodAt = (time_s) => periods[clamp(Math.floor((time_s - from_s) / period_s), 0, count - 1)];
+  const { time_s, closed, track } = curves;
   for (let row = 1; row < time_s.length; row++) {
-    const left = lid_left[row], right = lid_right[row];
-    if (Number.isNaN(yaw_deg[row - 1]) || (Number.isNaN(left) && Number.isNaN(right))) continue;
+    if (Number.isNaN(track[row - 1]) || Number.isNaN(closed[row])) continue;
     const period = periodAt(time_s[row]), step_s = time_s[row] - time_s[row - 1];
     period.seen_s += step_s;
-    if (!(left < closedLevel || right < closedLevel)) period.closed_s += step_s;
+    period.closed_s += step_s * closed[row];
   }
   for (const blink of blinks) periodAt(blink.peak_s).blinks++;
   const perSeenSecond = (amount) =>
-    periods.map((period) => (period.seen_s > LEAST_SEEN_SHARE * period_s ? amount(period) / period.seen_s : null));
+    periods.map((period) => (period.seen_s >= Math.max(least_s, LEAST_SEEN_SHARE * period_s) ? amount(period) / period.seen_s : null));
   return {
     middle_s: periods.map((_, n) => from_s + (n + 0.5) * period_s),
     blinksPerMinute: perSeenSecond((period) => 60 * period.blinks),

@@ -1,0 +1,1 @@
+"""Work on saved results: other thresholds, corrections and comparisons."""

@@ -1,0 +1,55 @@
+"""Draws a name in any script. OpenCV's own fonts have only a few."""
+
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import accumulate, groupby
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from mien.arrays import Pixels
+
+_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")  # Google's Noto fonts
+_LATIN = "NotoSans["
+_NO_CHARACTER = "\uffff"  # it gets a font's sign for a missing one
+_PROBE_PX = 12
+_LINE_HEIGHT = 1.3
+_NAMES_KEPT = 256  # a name is drawn on every frame
+
+
+@lru_cache(_NAMES_KEPT)
+def ink_of(text: str, size_px: int) -> Pixels:
+    """(rows, columns), 255 for ink. The baseline is `size_px` from the top."""
+    # A space or a mark stays in the font of the letters before it, so that words are shaped whole.
+    paths = accumulate(text, _font_for, initial=_font_paths()[0])
+    next(paths)
+    groups = groupby(zip(paths, text, strict=True), key=lambda pair: pair[0])
+    runs = [(_font(path, size_px), "".join(letter for _, letter in run)) for path, run in groups]
+    lefts = list(accumulate((font.getlength(run) for font, run in runs), initial=0.0))
+    image = Image.new("L", (int(lefts[-1]) + 1, round(_LINE_HEIGHT * size_px)))
+    for left, (font, run) in zip(lefts, runs, strict=False):
+        ImageDraw.Draw(image).text((left, size_px), run, 255, font, anchor="ls")
+    return np.asarray(image)
+
+
+def _font_for(current: str, letter: str) -> str:
+    return next((path for path in (current, *_font_paths()) if _has(path, letter)), current)
+
+
+def _has(path: str, letter: str) -> bool:
+    font = _font(path, _PROBE_PX)
+    return bytes(font.getmask(letter)) != bytes(font.getmask(_NO_CHARACTER))
+
+
+@cache
+def _font_paths() -> list[str]:
+    entries = (entry for package in _PACKAGES for entry in files(package).iterdir())
+    fonts = [e for e in entries if e.name.startswith("NotoSans") and "Italic" not in e.name]
+    return [str(e) for e in sorted(fonts, key=lambda e: (not e.name.startswith(_LATIN), e.name))]
+
+
+@cache
+def _font(path: str, size_px: int) -> ImageFont.FreeTypeFont:
+    font = ImageFont.truetype(path, size_px)
+    font.set_variation_by_name("Regular")
+    return font

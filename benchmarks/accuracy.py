@@ -66,6 +66,29 @@ def events_of(table):
     return [(event.onset_s, event.onset_s + event.duration_s, event.kind) for event in found]
 
 
+def judge_blinks(labels, events) -> tuple[list[bool | None], int]:
+    """Whether each event (start, end, kind) of a `zju` clip is right, and how many were missed.
+
+    A blink that the clip's edge cuts has no label, and is `None`.
+    """
+    unmatched, verdicts = blink_spans(labels), []
+    first, last = np.flatnonzero(np.isfinite(labels["shut"]))[[0, -1]]
+    for start_s, end_s, kind in events:
+        start, end = 30 * start_s, 30 * end_s
+        fits = [
+            (a, b)
+            for a, b in unmatched
+            if start <= b and end >= a and end - start <= b - a + SPARE_FRAMES
+        ]
+        if fits and "wink" not in kind:
+            unmatched.remove(fits[0])
+            verdicts.append(True)
+        else:
+            at_edge = start <= max(first, 1) or end >= last
+            verdicts.append(None if at_edge and end - start < EDGE_BLINK_FRAMES else False)
+    return verdicts, len(unmatched)
+
+
 def blink_figures(tables):
     values, hits, errors = defaultdict(list), 0, 0
     for _, table, labels in with_labels(tables):
@@ -73,22 +96,8 @@ def blink_figures(tables):
         values["shut eyes that read 0.8 or more"] += list(lid[labels["shut"] == 1] >= 0.8)
         values["open eyes that read 0.25 or less"] += list(lid[labels["blink_id"] == -1] <= 0.25)
         values["pitch"] += kicks(table["pitch_deg"], labels)
-        unmatched = blink_spans(labels)
-        first, last = np.flatnonzero(np.isfinite(labels["shut"]))[[0, -1]]
-        for start_s, end_s, kind in events_of(table):
-            start, end = 30 * start_s, 30 * end_s
-            fits = [
-                (a, b)
-                for a, b in unmatched
-                if start <= b and end >= a and end - start <= b - a + SPARE_FRAMES
-            ]
-            if fits and "wink" not in kind:
-                unmatched.remove(fits[0])
-                hits += 1
-            else:  # a blink that the clip's edge cuts has no label
-                at_edge = start <= max(first, 1) or end >= last
-                errors += not (at_edge and end - start < EDGE_BLINK_FRAMES)
-        errors += len(unmatched)
+        verdicts, missed = judge_blinks(labels, events_of(table))
+        hits, errors = hits + verdicts.count(True), errors + verdicts.count(False) + missed
     pitch = np.nanmedian(values.pop("pitch"))
     means = {name: np.mean(column) for name, column in values.items()}
     return {"blink F1": 2 * hits / (2 * hits + errors), **means, "pitch in a blink, degrees": pitch}

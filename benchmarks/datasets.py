@@ -11,12 +11,27 @@ import numpy as np
 
 import mien
 from mien.columns import columns_of
+from mien.media.clip import Clip
 from mien.mesh.camera import rotation_matrix
+from mien.shapes import SHAPE_NAMES
 
 ANGLES = ("pitch_deg", "yaw_deg", "roll_deg")
 LIDS = ("lid_left", "lid_right")
 FACING_DEG = 30  # beyond this yaw the far eye may rightly be empty
 EMPTY_LID_ERROR = 0.5
+# The people on whom nothing of the readers was tuned: a third of `lively` and of `zju`.
+SET_ASIDE = (
+    "film",
+    "happy",
+    "slow_12fps",
+    "speech_2",
+    "speech_4",
+    "squinting",
+    "000007M",
+    "000013F",
+    "000019F",
+)
+EYE_LABELS = {"": np.nan, "open": 0.0, "low": 1.0}
 
 
 def data_folder(description: str | None) -> Path:
@@ -38,19 +53,47 @@ def labels_of(clip: Path, frames: int) -> dict[str, np.ndarray]:
     rows = [row for row in rows_of(clip.with_suffix(".csv")) if int(row["frame"]) < frames]
     table = {name: np.full(frames, np.nan) for name in rows[0]}
     for name, column in table.items():
-        column[[int(row["frame"]) for row in rows]] = [float(row[name] or "nan") for row in rows]
+        column[[int(row["frame"]) for row in rows]] = [
+            float(EYE_LABELS.get(row[name], row[name])) for row in rows
+        ]
     return table
 
 
 def table_of(frames) -> dict[str, np.ndarray]:
-    """The first face of each `mien.Frame`."""
-    names = [column.name for column in columns_of(mien.Face) if column.type is not str]
-    rows = [[f.time_s, *(getattr(f.faces and f.faces[0], n, None) for n in names)] for f in frames]
-    return dict(zip(("time_s", *names), np.array(rows, float).T, strict=True))
+    """The first face of each `mien.Frame`: its columns, its shapes, and `x_0` to `y_67`."""
+    columns = [column.name for column in columns_of(mien.Face) if column.type is not str]
+    names = ["time_s", *columns, *SHAPE_NAMES, *(f"{axis}_{i}" for i in range(68) for axis in "xy")]
+    rows = []
+    for frame in frames:
+        rows.append([frame.time_s, *[None] * (len(names) - 1)])
+        for face in frame.faces[:1]:
+            own = [getattr(face, name) for name in columns]
+            rows[-1][1:] = [*own, *face.shapes.in_order(), *np.ravel(face.landmarks)]
+    return dict(zip(names, np.array(rows, float).T, strict=True))
+
+
+def both_passes(clip: Path, method: mien.Method | None = None, edit=lambda grey: grey):
+    """A clip's frames as `mien track` writes them. `edit` may change each picture first."""
+    tracker, frames = mien.Tracker(method=method), []
+    with Clip(clip) as pictures:
+        for picture in pictures:
+            faces = tracker.update(edit(picture.grey), picture.time_s)
+            frames.append(mien.Frame(picture.index, picture.time_s, tuple(faces)))
+    return list(map(tracker.revise, frames))
 
 
 def tracked(folder: Path, method: mien.Method | None = None) -> dict[Path, dict[str, np.ndarray]]:
-    return {clip: table_of(mien.track(clip, method=method)) for clip in clips_in(folder)}
+    return {clip: table_of(both_passes(clip, method)) for clip in clips_in(folder)}
+
+
+def by_tuning(tables):
+    """The tables of the people who were set aside, and those of the others, each with a title."""
+    for title, aside in (("set aside", True), ("tuned on", False)):
+        yield title, {c: t for c, t in tables.items() if c.name.startswith(SET_ASIDE) == aside}
+
+
+def print_figures(title: str, figures: dict[str, float]) -> None:
+    print(f"{title}: " + "; ".join(f"{name} {value:.3f}" for name, value in figures.items()))
 
 
 def with_labels(tables):

@@ -1,4 +1,4 @@
-"""MediaPipe Face Mesh, in an environment of its own, since it pins NumPy 1.
+"""MediaPipe, in an environment of its own, since Face Mesh pins NumPy 1.
 
 The other benchmarks call `run`, which starts this file in that environment.
 """
@@ -15,13 +15,23 @@ import av
 import numpy as np
 
 ENVIRONMENT = ("uv", "run", "--quiet", "--no-project", "--isolated", "--python", "3.11")
-PACKAGES = ("--with", "mediapipe==0.10.21", "--with", "av")
+FACE_MESH, FACE_LANDMARKER = "mediapipe==0.10.21", "mediapipe>=1"
 MOST_FRAMES, MOST_BYTES = 600, 2e9
 
 
-def run(job: str, *arguments) -> list:
+def run(job: str, *arguments, package: str = FACE_MESH) -> list:
     """The result of one of the functions at the end of this file."""
-    words = [*ENVIRONMENT, *PACKAGES, "python", __file__, job, json.dumps(arguments, default=str)]
+    words = [
+        *ENVIRONMENT,
+        "--with",
+        package,
+        "--with",
+        "av",
+        "python",
+        __file__,
+        job,
+        json.dumps(arguments, default=str),
+    ]
     done = subprocess.run(words, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"MediaPipe failed: {done.stderr[-500:]}")
@@ -81,6 +91,27 @@ def landmarks(clips, folder):
         np.save(Path(folder, clip.stem), np.float32(rows) - np.float32([0.5, 0.5, 0]))
 
 
+def shapes(clips, model):
+    """Face Landmarker's blend shapes: for each clip, a dict for each frame, empty where lost."""
+    import mediapipe
+    from mediapipe.tasks.python import BaseOptions, vision
+
+    options = vision.FaceLandmarkerOptions(
+        BaseOptions(model), vision.RunningMode.VIDEO, output_face_blendshapes=True
+    )
+    results = []
+    for clip in clips:
+        results.append([])
+        with av.open(clip) as container, vision.FaceLandmarker.create_from_options(options) as task:
+            for frame in container.decode(video=0):
+                image = mediapipe.Image(
+                    mediapipe.ImageFormat.SRGB, frame.to_ndarray(format="rgb24").copy()
+                )
+                faces = task.detect_for_video(image, round(1000 * frame.time)).face_blendshapes
+                results[-1].append({x.category_name: x.score for face in faces for x in face})
+    return results
+
+
 if __name__ == "__main__":
-    job = {"times": times, "landmarks": landmarks}[sys.argv[1]]
+    job = {"times": times, "landmarks": landmarks, "shapes": shapes}[sys.argv[1]]
     print(json.dumps(job(*json.loads(sys.argv[2]))))

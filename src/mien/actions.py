@@ -37,6 +37,8 @@ class Action(NamedTuple):
     priors: Priors
     candide_unit: int
     """Candide-3's animation unit vector. It is reversed and scaled to fit ours."""
+    shapes: tuple[tuple[str, float], ...]
+    """The column is this weighted sum of blend shapes. A name without a side is both's mean."""
     exports: Exports
     reversed_exports: Exports | None = None
     """Only an action that is reported below rest has them."""
@@ -62,6 +64,7 @@ ACTIONS = (
         Region.MOUTH,
         Priors(0.2, 0.4, 0.1, in_photo=0.3, least_at_start=0.08, network_error=0.25),
         candide_unit=11,
+        shapes=(("jawOpen", 1),),
         exports=Exports(("AU26",), ("jawOpen",), ("A",)),
     ),
     Action(
@@ -69,6 +72,7 @@ ACTIONS = (
         Region.MOUTH,
         Priors(0.12, 0.25, 0.08, in_photo=0.1, least_at_start=0.3, network_error=0.7),
         candide_unit=0,
+        shapes=(("mouthUpperUp", 1),),
         exports=Exports(("AU10",), _sides("mouthUpperUp")),
     ),
     Action(
@@ -76,6 +80,7 @@ ACTIONS = (
         Region.MOUTH,
         Priors(0.12, 0.25, 0.2, in_photo=0.1, least_at_start=0.3, network_error=0.7),
         candide_unit=2,
+        shapes=(("mouthStretch", 1),),
         exports=Exports(("AU20",), _sides("mouthStretch"), ("I",)),
     ),
     Action(
@@ -83,6 +88,7 @@ ACTIONS = (
         Region.MOUTH,
         Priors(0.12, 0.35, 0.3, in_photo=0.3, least_at_start=0.25, network_error=0.6),
         candide_unit=14,
+        shapes=(("mouthSmile", 1), ("mouthFrown", -1)),
         exports=Exports(("AU12",), _sides("mouthSmile"), ("Joy",)),
         reversed_exports=Exports(("AU15",), _sides("mouthFrown")),
     ),
@@ -91,6 +97,7 @@ ACTIONS = (
         Region.BROWS,
         Priors(0.12, 0.35, 0.1, in_photo=0.1, least_at_start=0.4, network_error=0.7),
         candide_unit=5,
+        shapes=(("browInnerUp", 0.5), ("browOuterUp", 0.5)),
         exports=Exports(("AU01", "AU02"), ("browInnerUp", *_sides("browOuterUp"))),
     ),
     Action(
@@ -98,6 +105,7 @@ ACTIONS = (
         Region.BROWS,
         Priors(0.12, 0.3, 0.08, in_photo=0.1, least_at_start=0.4, network_error=0.7),
         candide_unit=3,
+        shapes=(("browDown", 1),),
         exports=Exports(("AU04",), _sides("browDown")),
     ),
 )

@@ -2,6 +2,9 @@
 
 from typing import Annotated, NamedTuple
 
+from mien.points import FacePoints
+from mien.shapes import BlendShapes
+
 
 class Face(NamedTuple):
     """One face on one frame. `None` means not seen.
@@ -45,6 +48,16 @@ class Face(NamedTuple):
     subject: Annotated[int | None, "A number that stays with one person, over tracks."] = None
     lid_error_left: Annotated[float | None, "The mean error to expect of `lid_left`."] = None
     lid_error_right: Annotated[float | None, "The mean error to expect of `lid_right`."] = None
+    smile_left_mm: Annotated[float | None, "That mouth corner from rest, outward and up."] = None
+    smile_right_mm: Annotated[float | None, "That mouth corner from rest, outward and up."] = None
+    brow_left_mm: Annotated[float | None, "The middle of that brow above its rest."] = None
+    brow_right_mm: Annotated[float | None, "The middle of that brow above its rest."] = None
+    shapes: BlendShapes | None = None
+    """ARKit's 52 blend shapes by name."""
+    landmarks: FacePoints | None = None
+    """The 68 points of dlib and OpenFace."""
+    box: tuple[float, float, float, float] | None = None
+    """Left, top, right and bottom in pixels: around the face from forehead to chin."""
 
 
 class Frame(NamedTuple):

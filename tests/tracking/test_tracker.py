@@ -146,7 +146,8 @@ def test_any_motion_in_any_picture_gives_finite_figures(studio, target, steps, h
         faces = tracker.update(image, index * step_s)
         assert len(tracker.views()) == len(faces)
         for face in faces:
-            assert all(math.isfinite(value) for value in face if value is not None)
+            figures = [*face[: face._fields.index("shapes")], *face.shapes.values(), *face.box]
+            assert all(math.isfinite(value) for value in figures if value is not None)
             assert face.z_mm > 0
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from mien.face import Frame
 from mien.jobs.options import TrackOptions
 from mien.jobs.outcome import Outcome
-from mien.jobs.track import Progress, track_to_files
+from mien.jobs.study.names import name_results
+from mien.jobs.track import Progress, result_suffixes, track_to_files
 from mien.media.writer import VideoWriter
 from mien.output.files import ResultFiles
 from mien.output.records import Origin
@@ -55,7 +56,7 @@ class Demonstration(NamedTuple):
 
 
 def script(time_s: float) -> Pose:
-    """She looks around, talks, smiles, frowns and blinks in every way."""
+    """She looks around, glances, talks, smiles on one side, frowns and blinks in every way."""
 
     def gesture(onset_s: float, peak: float, hold_s: float = 0.4, move_s: float = 0.7) -> float:
         return blink(time_s, onset_s, peak, move_s, hold_s, move_s)
@@ -78,6 +79,8 @@ def script(time_s: float) -> Pose:
         smile=0.2 + gesture(8.2, 0.6, 0.9, 0.4) - gesture(10.1, 0.3, 1.2, 0.4),
         brow_raise=gesture(12.5, 0.8, 0.4, 0.3),
         brow_lower=gesture(10.1, 0.6, 0.3, 0.3),
+        eye_yaw_deg=gesture(0.3, 20, 0.5, 0.08) - gesture(4.1, 20, 0.7, 0.08) - 0.4 * yaw_deg,
+        left_strength=1 - gesture(7.7, 0.9, 1.9, 0.4),
     )
 
 
@@ -91,13 +94,17 @@ def demonstrate(folder: Path, progress: Progress | None = None) -> Demonstration
                 video.write(shot.image, shot.time_s)
                 show(shot.time_s, 2 * DURATION_S)
         files.commit()
+    options = TrackOptions(video=True, report=True)
+    (naming,) = name_results([clip], folder, result_suffixes(options))
     outcome = track_to_files(
         clip,
-        folder / STEM,
-        TrackOptions(video=True, report=True),
+        naming.stem,
+        options,
         progress=lambda done_s, _: show(DURATION_S + done_s, 2 * DURATION_S),
     )
-    return Demonstration(outcome, *_errors(list(read_frames(folder / (STEM + table.SUFFIX)))))
+    return Demonstration(
+        outcome, *_errors(list(read_frames(Path(f"{outcome.stem}{table.SUFFIX}"))))
+    )
 
 
 def _errors(frames: list[Frame]) -> tuple[float, float]:

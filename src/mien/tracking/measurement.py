@@ -1,26 +1,24 @@
 """Everything that is read from one face once its head has been followed onto a frame."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from mien.actions import ACTIONS
 from mien.arrays import Doubles, Pixels
 from mien.face import Face
-from mien.mesh.fitting import STATE
 from mien.mesh.wireframe import Wireframe
-from mien.regions import Region
+from mien.points import FacePoints
 from mien.settings import Method
 from mien.tracking.baseline import Baseline
+from mien.tracking.expression.reader import read_face
 from mien.tracking.eyes.eye import EyeState
 from mien.tracking.eyes.pair import EyePair
 from mien.tracking.head.kernels import COVERED_MATCH
 from mien.tracking.head.model import HeadModel
 from mien.tracking.view import TrackView
 
-_REGIONS = tuple(Region)
-_ACTIONS = [(a.name, a.region, -math.inf if a.is_signed else 0.0) for a in ACTIONS]
+_FIRST_STEP_S = 0.001
+_LONGEST_STEP_S = 0.1  # a frame after a pause teaches no more than this
 
 
 class Measurer:
@@ -30,6 +28,7 @@ class Measurer:
         self._mesh, self._given_mm = mesh, eye_distance_mm
         self.baseline = Baseline()
         self._eyes = EyePair(self.baseline.gaps, method)
+        self._longest_step_s = _FIRST_STEP_S
 
     def place(self, head: HeadModel) -> None:
         """Go on with a new head model."""
@@ -41,18 +40,17 @@ class Measurer:
 
     def measure(self, track: int, image: Pixels, state: Doubles, elapsed_s: float) -> Face:
         """The face on the frame that the head was just followed onto, reported in `state`."""
-        head, scale = self._head, self.baseline.scale
-        matches = dict(zip(_REGIONS, head.part_matches, strict=True))
-        eyes = self._eyes
+        head, eyes, baseline, scale = self._head, self._eyes, self.baseline, self.baseline.scale
         eyes.measure(elapsed_s)
-        (lid_left, left_mm, left_error), (lid_right, right_mm, right_error) = map(self._lid, (0, 1))
+        features, lip_gap_mm, points = read_face(head, eyes.readings, eyes.points_px)
+        # One picture cannot show what is rest, so a photo is measured by the readers' guess.
+        step_s, self._longest_step_s = min(elapsed_s, self._longest_step_s), _LONGEST_STEP_S
+        baseline.rest.observe(features, step_s)
+
+        (left_mm, left_error), (right_mm, right_error) = (eye.gap() for eye in eyes.eyes)
         (left_x, left_y), (right_x, right_y) = eyes.iris_px(0), eyes.iris_px(1)
         eye_pitch, eye_yaw, gaze_pitch, gaze_yaw = eyes.gaze_deg or (None,) * 4
-        pitch, yaw, roll, _, _, _, *amounts = state[:STATE].tolist()
-        actions: dict[str, Any] = {
-            name: max(amount, least) if matches[region] > COVERED_MATCH else None
-            for (name, region, least), amount in zip(_ACTIONS, amounts, strict=True)
-        }
+        pitch, yaw, roll = state[:3].tolist()
         x_px, y_px, size_px, x_mm, y_mm, z_mm = head.between_eyes(state)
         return Face(
             track,
@@ -66,11 +64,8 @@ class Measurer:
             x_mm * scale,
             y_mm * scale,
             z_mm * scale,
-            lid_left,
-            lid_right,
-            left_mm,
-            right_mm,
-            **actions,
+            aperture_left_mm=left_mm and left_mm * scale,
+            aperture_right_mm=right_mm and right_mm * scale,
             iris_left_x_px=left_x,
             iris_left_y_px=left_y,
             iris_right_x_px=right_x,
@@ -79,16 +74,19 @@ class Measurer:
             eye_yaw_deg=eye_yaw,
             gaze_pitch_deg=gaze_pitch,
             gaze_yaw_deg=gaze_yaw,
+            lip_gap_mm=None if math.isnan(lip_gap_mm) else lip_gap_mm * scale,
             lid_error_left=left_error,
             lid_error_right=right_error,
+            landmarks=FacePoints(points),
+            box=head.box(),
+            **baseline.measures((left_mm, right_mm), eye_pitch, eye_yaw, features),
         )
 
     def sees_unmatched_region(self, image: Pixels) -> bool:
         """Whether a region that fails to match is plain to see: the model then holds its cover."""
-        return any(
-            match < COVERED_MATCH and eye.state is EyeState.OPEN
-            for eye, match in zip(self._eyes.eyes, self._head.part_matches, strict=False)
-        )
+        left, right, *_ = (match < COVERED_MATCH for match in self._head.part_matches)
+        left_shows, right_shows = (eye.state is EyeState.OPEN for eye in self._eyes.eyes)
+        return (left and left_shows) or (right and right_shows)
 
     def view(self, track: int) -> TrackView:
         """The mesh and the models on the latest frame."""
@@ -96,11 +94,3 @@ class Measurer:
         left, right = self._eyes.view(0), self._eyes.view(1)
         vertices = np.ascontiguousarray(head.points()[:2].T)
         return TrackView(track, vertices, self._mesh.triangles, head.view(), left, right)
-
-    def _lid(self, side: int) -> tuple[float, float, float] | tuple[None, None, None]:
-        """One eye's closure, its aperture, and the closure's error."""
-        eye, relaxed_mm = self._eyes.eyes[side], self.baseline.gaps[side].mm
-        if eye.state is EyeState.COVERED:
-            return None, None, None
-        closure = max(1 - eye.gap_mm / relaxed_mm, 0.0)
-        return closure, eye.gap_mm * self.baseline.scale, eye.error_mm / relaxed_mm

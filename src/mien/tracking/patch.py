@@ -70,3 +70,20 @@ def standardise(patch: Floats) -> None:
     gain = np.float32(1 / (math.sqrt(squares / len(patch)) + _FAINT * mean))
     for i in range(len(patch)):
         patch[i] = (patch[i] - mean) * gain
+
+
+@kernel
+def place_points(
+    points_mm: Floats, axes: Floats, grid: Grid, to_picture: tuple[float, float, float]
+) -> Floats:
+    """The picture's pixels (n, 2) of flat x and y on a grid. `to_picture` is the crop's."""
+    left, top, row_px = to_picture
+    points = np.empty((len(points_mm) // 2, 2), np.float32)
+    for axis in range(2):
+        origin = axes[axis, 0]
+        x, y = axes[axis, 1] - origin, axes[axis, 2] - origin
+        origin += grid.depth_mm * (axes[axis, 3] - origin)
+        for i in range(len(points)):
+            at = origin + x * points_mm[2 * i] + y * points_mm[2 * i + 1]
+            points[i, axis] = top + row_px * at if axis else left + at
+    return points

@@ -3,6 +3,7 @@
 import math
 import numbers
 import os
+from collections.abc import Iterable
 
 from mien.arrays import Pixels, require_image
 from mien.errors import InputError
@@ -103,6 +104,14 @@ class Tracker:
         if self._namer:
             faces = [self._namer.revise(face, frame.time_s) for face in faces]
         return frame._replace(faces=tuple(map(self._with_subject, faces)))
+
+    def take_rest(self, frames: Iterable[Frame]) -> None:
+        """These earlier frames show their faces at rest. `update` and `revise` count from it."""
+        faces: dict[int, list[Face]] = {}
+        for face in (face for frame in frames for face in frame.faces):
+            faces.setdefault(face.track, []).append(face)
+        for track, own in faces.items():
+            self._baselines[track].take(own)
 
     def views(self) -> list[TrackView]:
         """The mesh, the lids and each model's textures and error, for the latest faces."""

@@ -7,7 +7,8 @@ from following import ANGLES, columns, errors, follow
 
 import mien
 from mien.actions import ACTION_NAMES
-from mien.mesh.camera import rotation_matrix
+from mien.mesh.camera import POSE, rotation_matrix
+from mien.mesh.fitting import STATE
 from mien.synthesis import Pose, Studio, blink, ease
 
 
@@ -68,10 +69,12 @@ def test_a_minute_of_motion_leaves_no_drift(studio):
 @pytest.mark.parametrize("action", ACTION_NAMES)
 def test_each_action_is_told_from_the_others(studio, action):
     shots = list(studio.film(lambda t: Pose(**{action: 0.7 * ease(t, 0.2, 0.4)}), 0.8))
-    found = follow(shots)
-    change = dict(
-        zip(ACTION_NAMES, np.diff(columns(found, *ACTION_NAMES)[[0, -1]], axis=0)[0], strict=True)
-    )
+    tracker = mien.Tracker()
+    found = [tracker.update(shots[0].image, 0)]
+    state = tracker._manager.tracks[0].head.state
+    before = state[POSE:STATE].copy()
+    found += [tracker.update(shot.image, shot.time_s) for shot in shots[1:]]
+    change = dict(zip(ACTION_NAMES, state[POSE:STATE] - before, strict=True))
     assert 0.2 < change.pop(action) < 0.85
     assert max(map(abs, change.values())) < 0.2
     assert np.ptp(columns(found, *ANGLES), axis=0).max() < 3

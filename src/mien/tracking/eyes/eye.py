@@ -56,6 +56,12 @@ class Eye:
             learn_open_eye(image, axes, reading, *self.model, self._stale_s)
             self._stale_s = 0.0
 
+    def gap(self) -> tuple[float, float] | tuple[None, None]:
+        """The gap in millimetres, and its error as a share of the relaxed gap, if it was seen."""
+        if self.state is EyeState.COVERED:
+            return None, None
+        return self.gap_mm, self.error_mm / self._relaxed.mm
+
     def _join(self, gap_mm: float, match: float, iris_moved_mm: float) -> None:
         """Weigh the lid model's gap against the reader's, each by its precision."""
         error_mm = _LEAST_ERROR_MM + _MISMATCH_ERROR_MM * (1 - match)

@@ -14,6 +14,7 @@ from mien.tracking.eyes.reader import EYE_GRID, GAZE, GAZE_LOG_ERROR, IRIS, POIN
 from mien.tracking.eyes.relaxed_gap import RelaxedGap
 from mien.tracking.eyes.socket import Sockets
 from mien.tracking.head.model import FADED, HeadModel
+from mien.tracking.patch import place_points
 from mien.tracking.view import EyeView, view_of_model
 
 _UPPER_LID, _LOWER_LID = [0, 1, 2, 3], [0, 5, 4, 3]
@@ -36,13 +37,13 @@ class EyePair:
     def measure(self, elapsed_s: float) -> None:
         """Read the frame that the head has just been followed onto."""
         head, (left, right) = self._head, self.eyes
-        outputs, axes, in_view = read_eyes(head.crop, self._sockets, self._pose)
+        self.readings = outputs, axes, _, in_view = read_eyes(head.crop, self._sockets, self._pose)
         for side, eye in enumerate(self.eyes):
             is_sharp = in_view[side] and head.sharpness > FADED
             eye.measure(head.crop.image, axes[side], outputs[side], is_sharp, elapsed_s)
-        self._outputs = outputs
-        self.points_px = _to_picture(outputs, axes, *head.crop.to_picture(head.camera))
-        """(2, 7, 2): each eye's iris, and the reader's six points."""
+        seen = left.state is not EyeState.COVERED, right.state is not EyeState.COVERED
+        self.points_px = _to_picture(outputs, axes, seen, head.crop.to_picture(head.camera))
+        """(2, 7, 2): each eye's iris, and the reader's six points. NaN while it is hidden."""
         self.gaze_deg = None
         """Pitch and yaw within the head, and in camera axes."""
         shown = left.state is EyeState.OPEN, right.state is EyeState.OPEN
@@ -69,22 +70,21 @@ class EyePair:
 
     def _follow_corners(self) -> None:
         """Without the head, each socket can only move to where its corners were last read."""
-        middles_mm = self._outputs[:, POINTS].reshape(2, 6, 2)[:, [0, 3]].mean(1)
+        middles_mm = self.readings.outputs[:, POINTS].reshape(2, 6, 2)[:, [0, 3]].mean(1)
         self._sockets.rest[:2] += np.repeat((middles_mm * [[-1, 1], [1, 1]]).T, 4, 1)
 
 
 @fixed_types
 @kernel
-def _to_picture(outputs: Floats, axes: Floats, left: float, top: float, row_px: float) -> Floats:
-    points = np.empty((2, 7, 2), np.float32)
+def _to_picture(
+    outputs: Floats, axes: Floats, seen: tuple[bool, bool], to_picture: tuple[float, float, float]
+) -> Floats:
+    points = np.full((2, 7, 2), np.nan, np.float32)
     for eye in range(2):
-        for axis in range(2):
-            origin = axes[eye, axis, 0]
-            x, y = axes[eye, axis, 1] - origin, axes[eye, axis, 2] - origin
-            origin += EYE_GRID.depth_mm * (axes[eye, axis, 3] - origin)
+        if seen[eye]:
+            placed = place_points(outputs[eye, _IRIS:], axes[eye], EYE_GRID, to_picture)
             for i in range(7):
-                at = origin + x * outputs[eye, _IRIS + 2 * i] + y * outputs[eye, _IRIS + 2 * i + 1]
-                points[eye, i, axis] = top + row_px * at if axis else left + at
+                points[eye, i, 0], points[eye, i, 1] = placed[i, 0], placed[i, 1]
     return points
 
 

@@ -31,13 +31,15 @@ class EyeReadings(NamedTuple):
     """(2, outputs)"""
     axes: Floats
     """(2, 2, 4): x and y in the crop, of the eye's middle and of the ends of its unit vectors."""
+    sights: Floats
+    """(2, 2): x and y of the line of sight, in each eye's axes."""
     in_view: tuple[bool, bool]
 
 
 def read_eyes(crop: Crop, sockets: Sockets, state: Doubles) -> EyeReadings:
     """Read the eyes of a head in `state`."""
     patches, sights, axes, in_view = _take_patches(crop.image, *crop.camera, *sockets, state)
-    return EyeReadings(run_reader("eye", patches, sights), axes, in_view)
+    return EyeReadings(run_reader("eye", patches, sights), axes, sights, in_view)
 
 
 @fixed_types

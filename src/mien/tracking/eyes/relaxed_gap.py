@@ -1,11 +1,14 @@
 """The gap between one person's lids when the eye is open and relaxed."""
 
 import math
+import statistics
+from collections.abc import Sequence
 
 import numpy as np
 
-from mien.arrays import Doubles
+from mien.arrays import Floats
 from mien.kernels import fixed_types, kernel
+from mien.tracking.histogram import exceeded_step
 
 _AVERAGE_MM = 9.0
 _AVERAGE_COUNTS_S = 0.01  # enough only against an eye that is shut, or looks far up or down
@@ -25,13 +28,14 @@ class RelaxedGap:
 
     def __init__(self) -> None:
         self.mm = _AVERAGE_MM
-        self._seconds = np.zeros(_STEPS)
+        self._seconds = np.zeros(_STEPS, np.float32)
         self._seconds[int(_AVERAGE_MM / _STEP_MM)] = _AVERAGE_COUNTS_S
         self._observed_s = self._computed_s = self._least_mm = 0.0
+        self._is_given = False
 
     def observe(self, gap_mm: float, eye_pitch_deg: float, elapsed_s: float) -> None:
         """Learn from the gap on one frame."""
-        if gap_mm < _NARROWEST_OPEN_MM:
+        if gap_mm < _NARROWEST_OPEN_MM or self._is_given:
             return
         weight_s = elapsed_s * math.exp(-((eye_pitch_deg / _LEVEL_GAZE_DEG) ** 2))
         self._seconds[min(int(gap_mm / _STEP_MM), _STEPS - 1)] += weight_s
@@ -42,18 +46,14 @@ class RelaxedGap:
             if not self._least_mm and self._observed_s > _SETTLED_S:
                 self._least_mm = (1 - _MOST_SINKING) * self.mm
 
-
-@kernel
-def _exceeded_step(seconds: Doubles, first: int, share: float) -> int:
-    """The step that `share` of the time from step `first` on lies above."""
-    remaining_s, step = share * seconds[first:].sum(), len(seconds) - 1
-    while step > first and remaining_s > seconds[step]:
-        remaining_s, step = remaining_s - seconds[step], step - 1
-    return step
+    def take(self, gaps_mm: Sequence[float]) -> None:
+        """These gaps are of the relaxed eye, from now on. Shut eyes say nothing of it."""
+        if open_mm := [mm for mm in gaps_mm if mm >= _NARROWEST_OPEN_MM]:
+            self.mm, self._is_given = statistics.median(open_mm), True
 
 
 @fixed_types
 @kernel
-def _median_open_mm(seconds: Doubles) -> float:
-    first_open = int(_OPEN_SHARE * _exceeded_step(seconds, 0, _WIDEST_SHARE))
-    return (_exceeded_step(seconds, first_open, 0.5) + 0.5) * _STEP_MM
+def _median_open_mm(seconds: Floats) -> float:
+    first_open = int(_OPEN_SHARE * exceeded_step(seconds, 0, _WIDEST_SHARE))
+    return (exceeded_step(seconds, first_open, 0.5) + 0.5) * _STEP_MM

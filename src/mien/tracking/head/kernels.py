@@ -101,7 +101,20 @@ def predict(
     coasted_s = min(elapsed_s, 3 * _STEP_S) * _MOMENTUM ** min(elapsed_s / _STEP_S, 1.0)
     for p in range(len(state)):
         predicted[p] = state[p] + (coasted_s * motion.velocity[p] if p < POSE else 0.0)
-    points = project(surface.rest, surface.units, predicted, camera, surface.units[:0])
+    return _box_around(project(surface.rest, surface.units, predicted, camera, surface.units[:0]))
+
+
+@fixed_types
+@kernel
+def mesh_box(
+    rest: Floats, units: Floats, q: Doubles, camera: Camera
+) -> tuple[float, float, float, float]:
+    """Left, top, right and bottom of the mesh in state `q`, in pixels."""
+    return _box_around(project(rest, units, q, camera, units[:0]))
+
+
+@kernel
+def _box_around(points: Floats) -> tuple[float, float, float, float]:
     left = top = math.inf
     right = bottom = -math.inf
     for i in range(points.shape[1]):

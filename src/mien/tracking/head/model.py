@@ -23,6 +23,7 @@ from mien.tracking.head.kernels import (
     Trial,
     accept,
     between_eyes,
+    mesh_box,
     predict,
     register,
 )
@@ -189,6 +190,10 @@ class HeadModel:
         """The vertices on the latest frame, (3, n): pixels, and depth in millimetres."""
         rest, units, _ = self.surface
         return project(rest, units, self.state, self.camera, units[:0])
+
+    def box(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom of the mesh on the latest frame, in pixels."""
+        return mesh_box(self.surface.rest, self.surface.units, self.state, self.camera)
 
     def view(self) -> ModelView:
         """The current texture, and the model's in the current light."""

@@ -1,0 +1,1 @@
+"""Brows and mouth: their points, and their blend shapes from the person's own rest."""

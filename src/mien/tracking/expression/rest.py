@@ -1,0 +1,92 @@
+"""One person's face at rest: what the readers give for it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mien.arrays import Floats
+from mien.kernels import fixed_types, kernel
+from mien.tracking.expression.outputs import (
+    BROW_MOVEMENTS,
+    BROW_SHAPES,
+    MOUTH_MOVEMENTS,
+    MOUTH_SHAPES,
+    MOVEMENTS,
+)
+from mien.tracking.histogram import exceeded_step
+
+_MOUTH, _BROW = len(MOUTH_MOVEMENTS), len(BROW_MOVEMENTS)
+# For the mouth and each brow: its first movement, how many it has, and how many are shapes.
+_REGIONS = (
+    (0, _MOUTH, len(MOUTH_SHAPES)),
+    (_MOUTH, _BROW, len(BROW_SHAPES)),
+    (_MOUTH + _BROW, _BROW, len(BROW_SHAPES)),
+)
+# How far the shapes of a face at rest may be from 0, all told. People's brows differ most.
+_OWN_SHAPE = (0.35, 0.5, 0.5)
+_GUESS_COUNTS_S = 0.1  # the readers' guess counts as this much time at perfect rest
+_LOWEST = -1.6  # the features' histograms begin here
+_STEP = 0.0125
+_STEPS = 256
+_RENEWAL_SHARE = 0.05  # the medians are computed again when the time has grown by this share
+
+
+class Rest:
+    """The median of each feature, over frames weighed by how like a face at rest they are.
+
+    Their order does not matter. For a face that is never near rest, the readers' guesses hold.
+    """
+
+    def __init__(self) -> None:
+        self.features = np.zeros(len(MOVEMENTS), np.float32)
+        self._seconds = np.zeros((len(MOVEMENTS), _STEPS), np.float32)
+        self._sums = np.zeros((2, len(MOVEMENTS)), np.float32)
+        self._totals_s = np.zeros((len(_REGIONS), 3), np.float32)
+        self._is_given = False
+
+    def observe(self, features: Floats, elapsed_s: float) -> None:
+        """Learn from the `features` of one `FaceReading`."""
+        if not self._is_given:
+            _observe(features, elapsed_s, self._seconds, self._sums, self._totals_s, self.features)
+
+    def take(self, frames: Sequence[Floats]) -> None:
+        """The features of these frames are the rest, from now on."""
+        for i, values in enumerate(np.transpose([features[0] for features in frames])):
+            if (seen := values[np.isfinite(values)]).size:
+                self.features[i], self._is_given = np.median(seen), True
+
+
+@fixed_types
+@kernel
+def _observe(
+    features: Floats,
+    elapsed_s: float,
+    seconds: Floats,
+    sums: Floats,
+    totals_s: Floats,
+    rest: Floats,
+) -> None:
+    """`sums` holds the guessed rests' sum over time, and the medians.
+
+    `totals_s` holds each region's time in all, its time at rest, and that at the last medians.
+    """
+    for region, (first, count, shapes) in enumerate(_REGIONS):
+        if math.isnan(features[0, first]):
+            continue
+        squares = 0.0
+        for i in range(first, first + shapes):
+            squares += max(features[1, i], 0.0) ** 2
+        weight_s = elapsed_s * math.exp(-squares / _OWN_SHAPE[region] ** 2)
+        all_s = totals_s[region, 0] = totals_s[region, 0] + elapsed_s
+        resting_s = totals_s[region, 1] = totals_s[region, 1] + weight_s
+        is_due = resting_s > (1 + _RENEWAL_SHARE) * totals_s[region, 2]
+        if is_due:
+            totals_s[region, 2] = resting_s
+        for i in range(first, first + count):
+            seconds[i, min(max(int((features[0, i] - _LOWEST) / _STEP), 0), _STEPS - 1)] += weight_s
+            sums[0, i] += elapsed_s * (features[0, i] - features[1, i])
+            if is_due:
+                sums[1, i] = _LOWEST + _STEP * (exceeded_step(seconds[i], 0, 0.5) + 0.5)
+            guessed = sums[0, i] / all_s
+            rest[i] = guessed + (sums[1, i] - guessed) * resting_s / (resting_s + _GUESS_COUNTS_S)

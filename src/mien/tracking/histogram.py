@@ -1,0 +1,15 @@
+"""Quantiles of a whole clip in flat memory, from the time spent at each step of a scale."""
+
+from mien.arrays import Floats
+from mien.kernels import kernel
+
+
+@kernel
+def exceeded_step(seconds: Floats, first: int, share: float) -> int:
+    """The step that `share` of the time from step `first` on lies above."""
+    remaining_s, step = 0.0, len(seconds) - 1
+    for i in range(first, len(seconds)):
+        remaining_s += share * seconds[i]
+    while step > first and remaining_s > seconds[step]:
+        remaining_s, step = remaining_s - seconds[step], step - 1
+    return step

@@ -7,6 +7,7 @@ import av
 import numpy as np
 
 from mien.face import Face, Frame
+from mien.shapes import SHAPE_NAMES, BlendShapes
 
 
 def card(number, width=96, height=64):
@@ -71,6 +72,12 @@ def face(lid_left=0.0, lid_right=0.0, track=0, **changes):
     pose = (0.9, 160.0, 120.0, 58.0, 5.0, -10.0, 2.0, 1.0, 2.0, 500.0)
     actions = (0.2, 0.0, 0.0, -0.4, 0.0, 0.0)
     return Face(track, *pose, lid_left, lid_right, *gaps, *actions)._replace(**changes)
+
+
+def shapes(**amounts):
+    """The others are 0, and the tongue is not measured."""
+    amounts = {"tongueOut": np.nan} | amounts
+    return BlendShapes(np.float32([amounts.get(name, 0) for name in SHAPE_NAMES]))
 
 
 def frames_of(script, duration_s, fps=30):

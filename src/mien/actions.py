@@ -21,14 +21,6 @@ class Priors(NamedTuple):
     """How far a fit to the landmark network may differ from a model that is right."""
 
 
-class Exports(NamedTuple):
-    """Other programs' names for one direction of an action."""
-
-    action_units: tuple[str, ...] = ()
-    arkit: tuple[str, ...] = ()
-    vrm: tuple[str, ...] = ()
-
-
 class Action(NamedTuple):
     """`name` is a field of `Face`, and a unit of the mesh."""
 
@@ -39,23 +31,8 @@ class Action(NamedTuple):
     """Candide-3's animation unit vector. It is reversed and scaled to fit ours."""
     shapes: tuple[tuple[str, float], ...]
     """The column is this weighted sum of blend shapes. A name without a side is both's mean."""
-    exports: Exports
-    reversed_exports: Exports | None = None
-    """Only an action that is reported below rest has them."""
-
-    @property
-    def is_signed(self) -> bool:
-        return self.reversed_exports is not None
-
-    @property
-    def directions(self) -> list[tuple[int, Exports]]:
-        """The sign of each direction, with its names."""
-        backward = [(-1, self.reversed_exports)] if self.reversed_exports else []
-        return [(1, self.exports), *backward]
-
-
-def _sides(shape: str) -> tuple[str, str]:
-    return f"{shape}Left", f"{shape}Right"
+    is_signed: bool = False
+    """Whether it is reported below rest too."""
 
 
 ACTIONS = (
@@ -65,7 +42,6 @@ ACTIONS = (
         Priors(0.2, 0.4, 0.1, in_photo=0.3, least_at_start=0.08, network_error=0.25),
         candide_unit=11,
         shapes=(("jawOpen", 1),),
-        exports=Exports(("AU26",), ("jawOpen",), ("A",)),
     ),
     Action(
         "lip_raise",
@@ -73,7 +49,6 @@ ACTIONS = (
         Priors(0.12, 0.25, 0.08, in_photo=0.1, least_at_start=0.3, network_error=0.7),
         candide_unit=0,
         shapes=(("mouthUpperUp", 1),),
-        exports=Exports(("AU10",), _sides("mouthUpperUp")),
     ),
     Action(
         "lip_stretch",
@@ -81,7 +56,6 @@ ACTIONS = (
         Priors(0.12, 0.25, 0.2, in_photo=0.1, least_at_start=0.3, network_error=0.7),
         candide_unit=2,
         shapes=(("mouthStretch", 1),),
-        exports=Exports(("AU20",), _sides("mouthStretch"), ("I",)),
     ),
     Action(
         "smile",
@@ -89,8 +63,7 @@ ACTIONS = (
         Priors(0.12, 0.35, 0.3, in_photo=0.3, least_at_start=0.25, network_error=0.6),
         candide_unit=14,
         shapes=(("mouthSmile", 1), ("mouthFrown", -1)),
-        exports=Exports(("AU12",), _sides("mouthSmile"), ("Joy",)),
-        reversed_exports=Exports(("AU15",), _sides("mouthFrown")),
+        is_signed=True,
     ),
     Action(
         "brow_raise",
@@ -98,7 +71,6 @@ ACTIONS = (
         Priors(0.12, 0.35, 0.1, in_photo=0.1, least_at_start=0.4, network_error=0.7),
         candide_unit=5,
         shapes=(("browInnerUp", 0.5), ("browOuterUp", 0.5)),
-        exports=Exports(("AU01", "AU02"), ("browInnerUp", *_sides("browOuterUp"))),
     ),
     Action(
         "brow_lower",
@@ -106,7 +78,6 @@ ACTIONS = (
         Priors(0.12, 0.3, 0.08, in_photo=0.1, least_at_start=0.4, network_error=0.7),
         candide_unit=3,
         shapes=(("browDown", 1),),
-        exports=Exports(("AU04",), _sides("browDown")),
     ),
 )
 ACTION_NAMES = tuple(action.name for action in ACTIONS)

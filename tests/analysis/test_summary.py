@@ -163,3 +163,15 @@ def test_low_lids_over_irises_that_look_down_are_no_closure(iris_x_px, closures)
     (track,) = analyse(script, 6).summaries()
     assert sum(track.counts.values()) == closures
     assert track.perclos == pytest.approx(closures / 3, abs=0.03)
+
+
+def test_each_side_has_its_excursion_and_a_glitch_is_none():
+    def script(time_s):
+        smile, lid = 10.0 * (3 < time_s < 4), blink(time_s % 2, 1)
+        moved = {"smile_left_mm": 0.3 * smile, "smile_right_mm": smile, "brow_left_mm": 0.0}
+        return [face(0.4 * lid, lid, **moved, brow_right_mm=6.0 * (time_s == 5))]
+
+    smile, brow, lid = map(vars, analyse(script, 8).subjects()[0].excursions.values())
+    assert smile == pytest.approx({"left_mm": 3, "right_mm": 10, "ratio": 0.3}, rel=0.01)
+    assert lid == pytest.approx({"left_mm": 4, "right_mm": 10, "ratio": 0.4}, rel=0.01)
+    assert brow["ratio"] is None

@@ -84,6 +84,18 @@ def test_start_end_and_a_photo(mien, blinking_clip, blinking_shots):
     assert summary("me")["fps"] is summary("me")["tracks"][0]["perclos"] is None
 
 
+def test_a_named_stretch_is_the_rest(mien, studio):
+    shots = studio.film(lambda time_s: Pose(jaw_open=0.5 * (time_s > 1)), 1.6, fps=15)
+    write_clip(Path("talk.mp4"), [shot.image for shot in shots], fps=15)
+    jaws = []
+    for stretch in ("0-0.8", "1.3-1.6"):
+        assert mien("track", "talk.mp4", "--rest", stretch, "--format", "shapes")[0] == 0
+        jaws.append(float(rows(RESULTS / "talk.shapes.csv")[-1]["jawOpen"]))
+    assert jaws[0] > 0.2 and jaws[1] < 0.05
+    assert "before the rest" in mien("track", "talk.mp4", "--rest", "9-10")[1]
+    assert mien("blinks", RESULTS, "--format", "shapes")[0] == 2
+
+
 def test_slow_motion_is_named_and_fps_puts_it_right(mien, studio, tmp_path):
     shots = studio.film(lambda time_s: Pose().with_lids(blink(time_s, 0.3)), 0.9, fps=120)
     write_clip(tmp_path / "talk.mp4", [shot.image for shot in shots])
@@ -126,7 +138,18 @@ def test_a_bad_input_gets_one_line_and_leaves_nothing(mien, content):
 
 @pytest.mark.parametrize(
     "words",
-    ["--faces 0", "--faces 999", "--fps 0", "--fps nan", "--fov 200", "--start 2 --end 1", "-j 0"],
+    [
+        "--faces 0",
+        "--faces 999",
+        "--fps 0",
+        "--fps nan",
+        "--fov 200",
+        "--start 2 --end 1",
+        "--rest 2",
+        "--rest 2-1",
+        "--rest 0-1 --start 2",
+        "-j 0",
+    ],
 )
 def test_wrong_usage(mien, blinking_clip, words):
     assert mien("track", blinking_clip, *words.split())[0] == 2

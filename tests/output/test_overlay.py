@@ -3,6 +3,7 @@ import pytest
 from footage import face
 
 from mien.output.overlay import LID_COLOUR, draw_overlay
+from mien.points import FacePoints
 from mien.tracking.view import EyeView, ModelView, TrackView
 
 BLACK = np.zeros((240, 320, 3), np.uint8)
@@ -33,6 +34,11 @@ def test_the_size_never_changes(shift_px):
 def test_names_in_any_script_get_their_own_letters():
     names = ("李雷", "王芳", "محمد", "अमित", "김철", "สม")
     assert len({draw_overlay(BLACK, [face(person=n)], [view()]).tobytes() for n in names}) == 6
+
+
+def test_the_points_that_were_seen_are_drawn():
+    points = FacePoints(np.float32([[20, 200], [np.nan, np.nan]]))
+    assert draw_overlay(BLACK, [face(landmarks=points)], [view()])[400, 40].min() > 200
 
 
 def test_a_ray_runs_from_the_iris_along_the_gaze():

@@ -75,7 +75,8 @@ def test_the_page_shows_recentres_and_chooses_a_face(page, live):
     assert page.locator("#shapes [data-key=Blink_L] meter").evaluate("meter => meter.value") == 1
     page.click("#recentre")
     page.wait_for_selector("#angles:text-matches('^0° right')")
-    assert "now the rest" in page.inner_text("#recentred")
+    page.wait_for_selector("#recentred:has-text('now the rest')")
+    assert {frame.faces for frame in cast.rests[0]} == {(cast.faces[0],)}
     left, right = curves(page)
     assert len(left) > 1 and (set(left), set(right)) == ({1}, {0})  # unbroken at 3 frames/s
 
@@ -89,6 +90,7 @@ def test_the_page_shows_recentres_and_chooses_a_face(page, live):
     page.wait_for_selector("#recentred:has-text('no face')")
     cast.faces = faces
     page.wait_for_selector("#angles:has-text('20° left')")
+    assert len(cast.rests) == 1
 
     session.stop()
     page.wait_for_selector("#state:text-is('stopped')")

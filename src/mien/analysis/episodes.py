@@ -1,13 +1,17 @@
 """Smiles, yawns, looks away and nods. They follow from the table's columns alone."""
 
+from __future__ import annotations
+
 import math
 from collections import deque
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Annotated, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
-from mien.face import Face, Frame
 from mien.settings import require_within
+
+if TYPE_CHECKING:  # `--help` shows the rules, and must not load NumPy
+    from mien.face import Face, Frame
 
 EpisodeKind = Literal["smile", "yawn", "look_away", "nod"]
 EPISODE_MEANINGS: dict[EpisodeKind, str] = {

@@ -1,5 +1,6 @@
 """Compares the two sides of one person's face, as in a facial palsy."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ WEAKER_BY = 0.15  # of a full closure: healthy lids are measured closer together
 MIN_WEAKER_BLINKS = 3  # fewer can be a glint or a hair
 MIN_WEAKER_SHARE = 0.25  # in a long clip, so can more
 MIN_EQUAL_BLINKS = 5  # to say that the eyes do not differ
+MIN_EXCURSION_MM = 2.0  # on the larger side: below this a ratio would be of noise
+STEADYING_S = 0.1  # a smile is held for longer, and a glitch is not
 
 Weaker = Literal["left", "right", "neither"]
 
@@ -62,3 +65,41 @@ class Weakness:
         if abs(left - right) >= max(MIN_WEAKER_BLINKS, MIN_WEAKER_SHARE * len(gaps)):
             weaker = "left" if left > right else "right"
         return cls(weaker, len(gaps), left, right)
+
+
+@dataclass(frozen=True)
+class Excursion:
+    """How far each side moves from its rest."""
+
+    left_mm: float | None
+    right_mm: float | None
+    ratio: float | None
+    """The smaller over the larger. `None` if neither side moved much."""
+
+    @classmethod
+    def of(cls, left_mm: float | None, right_mm: float | None) -> Self:
+        left_mm, right_mm = (None if mm is None else max(0.0, mm) for mm in (left_mm, right_mm))
+        if left_mm is None or right_mm is None or max(left_mm, right_mm) < MIN_EXCURSION_MM:
+            return cls(left_mm, right_mm, None)
+        return cls(left_mm, right_mm, min(left_mm, right_mm) / max(left_mm, right_mm))
+
+
+class FullestMovement:
+    """Both sides at the moment when they are, together, furthest from rest."""
+
+    def __init__(self) -> None:
+        self._left_mm = self._right_mm = 0.0
+        self._most_mm = -math.inf
+        self._fullest_mm: tuple[float | None, float | None] = None, None
+
+    def add(self, step_s: float, left_mm: float | None, right_mm: float | None) -> None:
+        if left_mm is None or right_mm is None or not step_s:
+            return
+        share = step_s / (step_s + STEADYING_S)
+        self._left_mm += share * (left_mm - self._left_mm)
+        self._right_mm += share * (right_mm - self._right_mm)
+        if (both_mm := self._left_mm + self._right_mm) > self._most_mm:
+            self._most_mm, self._fullest_mm = both_mm, (self._left_mm, self._right_mm)
+
+    def excursion(self) -> Excursion:
+        return Excursion.of(*self._fullest_mm)

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
@@ -15,10 +15,11 @@ from mien.analysis.episodes import EPISODE_KINDS, Episode, shows_head, shows_mou
 from mien.analysis.events import KINDS, Event, Thresholds
 from mien.analysis.findings import BLINKS, EventList, Findings, is_whole, subject_of
 from mien.analysis.samples import closures_of
-from mien.analysis.sides import Weakness
+from mien.analysis.sides import Excursion, FullestMovement, Weakness
 from mien.face import Face, Frame
 
 MIN_OBSERVED_S = 2.0  # one blink or long closure can fill less, so it gives no rate or share
+MOVEMENTS = ("smile", "brow", "lid")
 OPEN_LID = 0.2  # below this an eye counts toward the open aperture
 # One face can dissolve into another within a track, whose figures are then nobody's own.
 OWNER_SHARE = 0.9  # of the frames with a name
@@ -77,6 +78,8 @@ class TrackSummary:
     subject: int
     weakness: Weakness
     episodes: dict[str, EpisodeSummary]
+    excursions: dict[str, Excursion]
+    """Of each of `MOVEMENTS`."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,11 @@ class SubjectSummary(TrackSummary):
     """One person's figures over all their tracks, of which `track` is the first."""
 
     tracks: list[int]
+
+
+def longest_seen(subjects: Iterable[SubjectSummary]) -> SubjectSummary | None:
+    """Whom a recording is about."""
+    return max(subjects, key=lambda subject: subject.observed_s, default=None)
 
 
 def is_closed(face: Face, closed_level: float) -> bool | None:
@@ -174,6 +182,15 @@ class _EyeTally:
             if lid < OPEN_LID:
                 self._open_aperture.add(aperture_mm)
 
+    def excursion_mm(self, events: Sequence[Event]) -> float | None:
+        """From the open gap to the smallest one of the median blink."""
+        least = _Median(2)
+        for event in events:
+            if event.kind in BLINKS and (part := self._part_of(event)):
+                least.add(part.min_aperture_mm)
+        open_mm, least_mm = self._open_aperture.value(), least.value()
+        return None if open_mm is None or least_mm is None else open_mm - least_mm
+
     def summary(self, events: Sequence[Event], has_rates: bool) -> EyeSummary:
         duration, half, amplitude, interval = (_Median(3) for _ in range(4))
         closures = blinks = incomplete = 0
@@ -216,6 +233,7 @@ class _FaceTally:
         self._observed_s = self._mouth_s = self._head_s = 0.0
         self._closed_s: list[tuple[float, float]] = []  # the start and the end of each stretch
         self._left, self._right = _EyeTally("left"), _EyeTally("right")
+        self._smile, self._brow = FullestMovement(), FullestMovement()
 
     def add(self, before_s: float, time_s: float, face: Face) -> None:
         """`before_s` is the time of the frame before, with or without this face."""
@@ -236,6 +254,8 @@ class _FaceTally:
         if closed and step_s:
             goes_on = self._closed_s and self._closed_s[-1][1] == before_s
             self._closed_s.append((self._closed_s.pop()[0] if goes_on else before_s, time_s))
+        self._smile.add(step_s, face.smile_left_mm, face.smile_right_mm)
+        self._brow.add(step_s, face.brow_left_mm, face.brow_right_mm)
         self._mouth_s += step_s * shows_mouth(face)
         self._head_s += step_s * shows_head(face)
 
@@ -249,6 +269,8 @@ class _FaceTally:
         rated_s = self._observed_s * has_rates
         counts: Counter[str] = Counter(event.kind for event in events)
         blinks = sum(counts[kind] for kind in BLINKS)
+        lid = Excursion.of(self._left.excursion_mm(events), self._right.excursion_mm(events))
+        excursions = self._smile.excursion(), self._brow.excursion(), lid
         needed = OWNER_SHARE * self._names.total()
         return TrackSummary(
             track=min(self.tracks),
@@ -265,6 +287,7 @@ class _FaceTally:
             subject=self._subject,
             weakness=Weakness.of(event for event in events if event.kind in BLINKS),
             episodes={kind: self._summary_of(kind, episodes) for kind in EPISODE_KINDS},
+            excursions=dict(zip(MOVEMENTS, excursions, strict=True)),
         )
 
     def _summary_of(self, kind: str, episodes: Sequence[Episode]) -> EpisodeSummary:

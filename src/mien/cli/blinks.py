@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, BadParameter, Exit, Option
 
 from mien.analysis.episodes import EpisodeRules
 from mien.analysis.events import Thresholds
 from mien.cli import console
 from mien.cli import options as shared
 from mien.errors import MienError
+from mien.output.exports.formats import BEYOND_THE_TABLE
 
 _USUAL = Thresholds()
 _RULES = EpisodeRules()
@@ -85,6 +86,8 @@ def blinks(
     from mien.jobs.study.search import find_tables
 
     formats = formats or []
+    for name in BEYOND_THE_TABLE.intersection(formats):
+        raise BadParameter(f"--format {name} needs the clip: give it to `mien track`")
     with console.as_usage_error():
         thresholds = Thresholds(closed, touching, min_amplitude, wink_other, long_s, glance_s)
         holds = (smile, smile_s, yawn, yawn_s, away_deg, away_s)

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, BadParameter, Exit, Option
 
 from mien.cli import console
 from mien.cli import options as shared
@@ -33,6 +33,10 @@ def track(
     ] = None,
     start: Annotated[float, Option(metavar="SECONDS", help="Begin at this time.")] = 0.0,
     end: Annotated[float | None, Option(metavar="SECONDS", help="Stop before this time.")] = None,
+    rest: Annotated[
+        str | None,
+        Option(metavar="FROM-TO", help="Seconds in which the face is at rest, as 0-1.5."),
+    ] = None,
     mirrored: shared.Mirrored = False,
     fov: shared.Fov = None,
     eye_distance_mm: shared.EyeDistance = None,
@@ -65,10 +69,21 @@ def track(
             formats=tuple(formats or ()),
             video=video,
             report=report,
+            rest_s=_parse_stretch(rest),
         )
     console.complete_recordings(output)
     if not run_batch(Batch.plan(inputs, output, options), jobs, scheduler, redo):
         raise Exit(1)
+
+
+def _parse_stretch(text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        from_s, to_s = map(float, text.split("-"))
+    except ValueError:
+        raise BadParameter(f"the rest must be like 0-1.5, in seconds, not {text!r}") from None
+    return from_s, to_s
 
 
 def run_batch(

@@ -1,5 +1,6 @@
 """Tracks a source as it happens: to games and avatars, to a preview, and to files."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -25,6 +26,7 @@ from mien.output.senders.sender import Receivers, Sender
 from mien.synthesis import Pose, Studio, blink
 
 _STALL_S = 0.3  # after this long without a picture, receivers hear that the face is lost
+_REST_S = 0.5  # before a recentring: longer than a blink, so that one does not spoil the rest
 _STALL_FRAMES = 2  # or after this many frames of a slow source
 
 
@@ -50,6 +52,7 @@ class LiveSession:
     def __init__(self, source: ClipSource, options: LiveOptions, notify: Callable[[str], object]):
         self._source, self._options, self._notify = source, options, notify
         self._centre = Centre()
+        self._recent: deque[Frame] = deque()
         self._stopping, self._time_s = False, 0.0
         self._preview: Preview | None = None
         self._recording: LiveRecording | None = None
@@ -150,6 +153,9 @@ class LiveSession:
             frame = Frame(picture.index, picture.time_s, tuple(faces))
         face = self._sent_face(frame)
         if self._preview:
+            self._recent.append(frame._replace(faces=(face,) if face else ()))
+            while frame.time_s - self._recent[0].time_s > _REST_S:
+                self._recent.popleft()
             self._preview.serve_recentring(partial(self._recentre, face))
         pose = self._centre.relative(face) if face else None
         self._sender.send(picture.time_s, face, pose)
@@ -166,6 +172,7 @@ class LiveSession:
     def _recentre(self, face: Face | None) -> bool:
         if face:
             self._centre.reset()
+            self._tracker.take_rest(list(self._recent))
         return face is not None
 
 

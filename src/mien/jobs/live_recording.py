@@ -21,7 +21,7 @@ from mien.media.picture import Picture
 from mien.media.sources import cause_of
 from mien.output import report
 from mien.output.draft import Draft, DraftWriter, abandoned_drafts
-from mien.output.exports.formats import Format
+from mien.output.exports.formats import BEYOND_THE_TABLE, Format
 from mien.output.files import NameTakenError, ResultFiles, numbered
 from mien.output.records import Origin, Record
 from mien.output.tables import frames as table
@@ -97,7 +97,8 @@ def _complete(draft: Draft) -> Outcome | None:
 
 def _write(draft: Draft) -> Outcome:
     settings = draft.settings
-    analysis, formats = analysis_of(settings), list(map(Format, settings["formats"]))
+    analysis, asked = analysis_of(settings), set(map(Format, settings["formats"]))
+    formats, lost = asked - BEYOND_THE_TABLE, asked & BEYOND_THE_TABLE
     # The table moves last, since until then everything can be made from it again.
     suffixes = [*[report.SUFFIX] * settings["report"], *suffixes_of(formats, False), table.SUFFIX]
     footage = report.Footage() if settings["report"] else None
@@ -108,6 +109,8 @@ def _write(draft: Draft) -> Outcome:
             Recording(files, analysis, formats, draft.table, page) as recording,
         ):
             recording.note("the recording was cut short, and is completed from its rows so far")
+            for name in sorted(lost):
+                recording.note(f"its {name} export is lost, since the rows do not hold it")
             for frame in read_frames(draft.table):
                 recording.add(frame)
             summary = recording.finish(draft.source, settings, complete=False)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from mien.analysis.corrections import Corrector
 from mien.analysis.freezes import FreezeDetector
 from mien.analysis.stream import Analysis
+from mien.errors import InputError
 from mien.face import Frame
 from mien.jobs.journal import Journal
 from mien.jobs.options import TrackOptions
@@ -33,6 +35,8 @@ class TwoPasses:
         self, files: ResultFiles, clip: Clip, options: TrackOptions, tracker: "Tracker"
     ) -> None:
         require_exporters(options.formats)
+        if options.rest_s and clip.duration_s and options.rest_s[0] >= clip.duration_s:
+            raise InputError(f"{clip.name}: it ends at {clip.duration_s:.2f} s, before the rest")
         self._files, self._clip, self._options, self._tracker = files, clip, options, tracker
         self._cropper = Cropper(clip.pixel_aspect) if options.report else None
         self._corrections = load_corrections(files.stem, files.content)
@@ -55,6 +59,7 @@ class TwoPasses:
     def finish(self, source: Path | str, complete: bool) -> tuple[Summary, list[str]]:
         """The second pass. Returns the summary, and what the user should be told."""
         files, options = self._files, self._options
+        notes = [*self._take_rest(), *self._notes()]
         analysis = Analysis(options.thresholds, options.episodes)
         corrector = Corrector(self._corrections, self._frames)
         footage = None
@@ -68,18 +73,33 @@ class TwoPasses:
             open_report(files, self._clip.title, analysis, footage) as page,
             Recording(files, analysis, options.formats, None, page, corrector) as recording,
         ):
-            if frozen_s := self._freezes.longest_total_s:
-                recording.note(f"the picture was frozen for {frozen_s:.1f} s, which is not counted")
-            if left_out := self._tracker.faces_left_out:
-                enough = min(options.faces + left_out, MAX_FACES)
-                recording.note(
-                    f"other faces were in view and were not measured; --faces {enough} follows them"
-                )
+            for note in notes:
+                recording.note(note)
             for frame, crops in self._journal.replay(self._revise):
                 recording.add(frame, crops)
             facts = facts_of(self._clip)
             summary = recording.finish(source, asdict(options), complete, self._frames, facts)
         return summary, recording.notes()
+
+    def _take_rest(self) -> list[str]:
+        """Returns notes for the user."""
+        if self._options.rest_s is None:
+            return []
+        from_s, to_s = self._options.rest_s
+        frames = (frame for frame, _ in self._journal.replay(self._freezes.revise))
+        so_far = takewhile(lambda frame: frame.time_s <= to_s, frames)
+        resting = [frame for frame in so_far if frame.time_s >= from_s]
+        if not any(face.shapes for frame in resting for face in frame.faces):
+            return [f"no face was seen from {from_s:g} to {to_s:g} s, so the rest was learnt"]
+        self._tracker.take_rest(resting)
+        return []
+
+    def _notes(self) -> Iterator[str]:
+        if frozen_s := self._freezes.longest_total_s:
+            yield f"the picture was frozen for {frozen_s:.1f} s, which is not counted"
+        if left_out := self._tracker.faces_left_out:
+            enough = min(self._options.faces + left_out, MAX_FACES)
+            yield f"other faces were in view and were not measured; --faces {enough} follows them"
 
     def _frames(self) -> Iterator[Frame]:
         return (frame for frame, _ in self._journal.replay(self._revise))

@@ -14,13 +14,14 @@ from mien.analysis.episodes import EpisodeRules
 from mien.analysis.events import Thresholds
 from mien.analysis.findings import Findings
 from mien.analysis.stream import Analysis
-from mien.analysis.summary import TrackSummary
+from mien.analysis.summary import TrackSummary, longest_seen
 from mien.face import Frame
 from mien.media.folders import is_video
 from mien.output import summary
 from mien.output.exports import bids
 from mien.output.exports.elan import encode_elan
 from mien.output.exports.formats import SUFFIXES, Format
+from mien.output.exports.livelink import encode_livelink
 from mien.output.exports.openface import encode_openface
 from mien.output.files import ResultFiles
 from mien.output.report.strips import Cutout
@@ -29,6 +30,7 @@ from mien.output.summary import ClipFacts, Summary
 from mien.output.tables import episodes, events
 from mien.output.tables import frames as table
 from mien.output.tables.dataframes import import_extra, write_parquet
+from mien.output.tables.faces import encode_landmarks, encode_shapes
 from mien.output.tables.reader import read_frames
 
 PHONE_SLOW_MOTION_FPS = 240
@@ -187,6 +189,13 @@ class Recording:
                 write_parquet(frames(), files.staged(suffixes[0]))
             case Format.OPENFACE:
                 files.write(suffixes[0], encode_openface(frames(), found.events))
+            case Format.SHAPES:
+                files.write(suffixes[0], encode_shapes(frames()))
+            case Format.LANDMARKS:
+                files.write(suffixes[0], encode_landmarks(frames()))
+            case Format.LIVELINK:
+                main = longest_seen(figures.subjects)
+                files.write(suffixes[0], encode_livelink(frames(), main.tracks if main else ()))
             case Format.BIDS:
                 files.write(suffixes[0], [bids.encode_events(found)])
                 files.write(suffixes[1], [bids.encode_sidecar(figures.corrections)])

@@ -1,6 +1,5 @@
-"""Draws the mesh, the lids, the gaze and each model's textures over a picture."""
+"""Draws the mesh, the lids, the points, the gaze and each model's textures over a picture."""
 
-import math
 from collections.abc import Sequence
 from typing import cast
 
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from mien.arrays import Floats, Pixels
 from mien.face import Face
+from mien.output.gaze import gaze_ray
 from mien.output.lettering import ink_of
 from mien.tracking.view import ModelView, TrackView
 
@@ -17,6 +17,8 @@ SUFFIX = ".overlay.mp4"
 MIN_SIDE_PX, MAX_SIDE_PX = 640, 1280  # the longer side: large enough to read, quick to encode
 TRACK_COLOURS = ((80, 230, 160), (255, 190, 70), (130, 190, 255), (255, 140, 200))
 LID_COLOUR, TEXT_COLOUR = (255, 255, 0), (255, 255, 255)
+POINT_COLOUR = (255, 255, 255)
+POINT_PX = 1.2  # a radius that survives the video's compression
 GAZE_COLOUR = (255, 70, 70)
 IRIS_IN_EYE_SPANS = 0.065  # a radius of 5.9 mm
 RAY_IN_EYE_SPANS = 1.2  # its length for a gaze across the picture
@@ -82,6 +84,10 @@ def _draw_face(picture: Pixels, face: Face, view: TrackView, scale: Floats) -> N
     for eye in (view.left_eye, view.right_eye):
         if eye:
             _lines(picture, _placed([eye.upper_lid_px, eye.lower_lid_px], scale), False, LID_COLOUR)
+    if face.landmarks is not None:
+        points = _placed(face.landmarks, scale)
+        for point in points[np.isfinite(points).all(axis=1)]:
+            _circle(picture, point, POINT_PX, POINT_COLOUR, cv2.FILLED)
     _draw_gaze(picture, face, scale)
 
 
@@ -96,11 +102,9 @@ def _draw_gaze(picture: Pixels, face: Face, scale: Floats) -> None:
             continue
         centre = _placed((x_px, y_px), scale)
         _circle(picture, centre, IRIS_IN_EYE_SPANS * span_px, GAZE_COLOUR, 1)
-        if face.gaze_pitch_deg is not None and face.gaze_yaw_deg is not None:
-            pitch, yaw = math.radians(face.gaze_pitch_deg), math.radians(face.gaze_yaw_deg)
-            ahead = np.array([-math.sin(yaw), math.sin(pitch) * math.cos(yaw)])
-            ray = [centre, centre + RAY_IN_EYE_SPANS * span_px * ahead]
-            _lines(picture, np.array([ray]), False, GAZE_COLOUR)
+        if ray := gaze_ray(face):
+            end = centre + RAY_IN_EYE_SPANS * span_px * np.array(ray[:2])
+            _lines(picture, np.array([[centre, end]]), False, GAZE_COLOUR)
 
 
 def _label(picture: Pixels, face: Face, view: TrackView, scale: Floats, text_px: int) -> None:

@@ -156,7 +156,7 @@ def test_all_charts_move_together_and_stay_inside_the_clip(page, minute):
     first_s, last_s = ranges_s(page)[0]
     assert first_s < 5.25 < last_s < first_s + 3
     page.keyboard.press("ArrowRight")
-    assert ranges_s(page) == [pytest.approx([first_s + 0.53, last_s + 0.53], abs=0.05)] * 4
+    assert ranges_s(page) == [pytest.approx([first_s + 0.53, last_s + 0.53], abs=0.05)] * 5
     strip = page.locator("#overview").bounding_box()
     page.locator("#overview").click(position={"x": strip["width"] - 3, "y": 9})
     page.keyboard.press("ArrowRight")

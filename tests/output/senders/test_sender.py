@@ -2,6 +2,7 @@ import math
 import struct
 
 import pytest
+from footage import face, shapes
 from pythonosc.osc_packet import OscPacket
 
 from mien.errors import InputError
@@ -17,8 +18,8 @@ def exchange(studio, receiver):
     def send(protocol, *faces, arkit=False):
         centre, address = Centre(), f":{receiver.getsockname()[1]}"
         with Sender(Receivers(**{protocol: address}, arkit=arkit), print) as sender:
-            for face in (studio.truth(Pose()), *faces):
-                sender.send(1.5, face, face and centre.relative(face))
+            for seen in (studio.truth(Pose()), *faces):
+                sender.send(1.5, seen, seen and centre.relative(seen))
                 datagram = receiver.recv(4096)
         return datagram
 
@@ -72,12 +73,39 @@ def test_vmc_head_bone(studio, exchange, axis):
     assert bone[5:] == pytest.approx(expected, abs=1e-5)
 
 
-def test_vmc_blend_shapes(studio, exchange):
-    face = studio.truth(Pose(lid_left=1.1, jaw_open=0.5, smile=-0.25))._replace(lid_right=None)
-    assert blends(exchange("vmc", face)) == {"Blink_L": 1, "Blink_R": 0, "A": 0.5, "I": 0, "Joy": 0}
-    moved = {name: v for name, v in blends(exchange("vmc", face, arkit=True)).items() if v}
-    frown = {"mouthFrownLeft": 0.25, "mouthFrownRight": 0.25}
-    assert moved == {"eyeBlinkLeft": 1, "jawOpen": 0.5} | frown
+def moved(datagram):
+    return {name: pytest.approx(value) for name, value in blends(datagram).items() if value}
+
+
+def test_vmc_blend_shapes(exchange):
+    acted = shapes(eyeBlinkLeft=1, jawOpen=0.5, mouthSmileRight=0.25, eyeLookOutLeft=0.5)
+    seen = face(1.1, None, jaw_open=0.5, smile=-0.25, shapes=acted)
+    assert moved(exchange("vmc", seen)) == {"Blink_L": 1, "A": 0.5, "LookLeft": 0.5}
+    arkit = exchange("vmc", seen, arkit=True)
+    assert len(blends(arkit)) == 52
+    assert moved(arkit) == {
+        "EyeBlinkLeft": 1,
+        "JawOpen": 0.5,
+        "MouthSmileRight": 0.25,
+        "EyeLookOutLeft": 0.5,
+    }
+
+
+@pytest.mark.parametrize(
+    ("vowel", "jaw_open", "lip_stretch", "pucker"),
+    [("A", 1, 0, 0), ("I", 0, 1, 0), ("U", 0, 0, 1), ("E", 1, 1, 0), ("O", 1, 0, 1)],
+)
+def test_vrm_vowels(exchange, vowel, jaw_open, lip_stretch, pucker):
+    said = face(jaw_open=jaw_open, lip_stretch=lip_stretch, shapes=shapes(mouthPucker=pucker))
+    assert moved(exchange("vmc", said)) == {vowel: 1}
+
+
+def test_vmc_eye_bones_turn_as_the_head_does(exchange):
+    looking = face(
+        pitch_deg=12.0, yaw_deg=-20.0, roll_deg=0.0, eye_pitch_deg=12.0, eye_yaw_deg=-20.0
+    )
+    bones = {m[1]: m[5:] for m in vmc_messages(exchange("vmc", looking)) if "Bone" in m[0]}
+    assert bones["LeftEye"] == bones["RightEye"] == pytest.approx(bones["Head"])
 
 
 def test_an_expression_is_a_trigger_and_a_lost_face_lets_go(studio, exchange):

@@ -9,6 +9,7 @@ from pathlib import Path
 from mien.analysis.corrections import Corrector
 from mien.analysis.findings import BLINKS, peak_s_of, subject_of
 from mien.analysis.stream import Analysis
+from mien.analysis.summary import longest_seen
 from mien.errors import InputError
 from mien.face import Frame
 from mien.jobs.recording import analysis_of
@@ -50,9 +51,8 @@ def _visit(saved: SavedResults, name: str, analysis: Analysis) -> Visit:
         analysis.add(corrector.correct_frame(frame))
     analysis.finish()
     findings = corrector.correct_findings(analysis.findings(), analysis.thresholds)
-    if not (subjects := analysis.subjects(findings)):
+    if (main := longest_seen(subjects := analysis.subjects(findings))) is None:
         raise InputError(f"{saved.table}: it has no face to compare")
-    main = max(subjects, key=lambda subject: subject.observed_s)
     blinks = [e for e in findings.events if e.kind in BLINKS and subject_of(e) == main.subject]
     frames = map(corrector.correct_frame, saved.frames())
     rows = _around(frames, main.subject, sorted(map(peak_s_of, blinks)), analysis.thresholds.closed)

@@ -37,6 +37,8 @@ class Review:
 
     def __init__(self, table: Path, clips: Path, notify: Notify) -> None:
         self.saved, self._clips, self._notify = SavedResults(table, clips), clips, notify
+        if not table.exists():
+            raise InputError(f"{table}: no such file or directory")
         if not self.saved.summary:
             raise InputError(
                 f"{table}: it is not among results as `mien track` left them, with their hidden "

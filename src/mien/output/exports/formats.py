@@ -9,6 +9,9 @@ class Format(StrEnum):
     OPENFACE = "openface"
     BIDS = "bids"
     ELAN = "elan"
+    SHAPES = "shapes"
+    LANDMARKS = "landmarks"
+    LIVELINK = "livelink"
 
 
 SUFFIXES = {
@@ -17,4 +20,9 @@ SUFFIXES = {
     Format.OPENFACE: (".openface.csv",),
     Format.BIDS: ("_events.tsv", "_events.json"),
     Format.ELAN: (".eaf",),
+    Format.SHAPES: (".shapes.csv",),
+    Format.LANDMARKS: (".landmarks.csv",),
+    Format.LIVELINK: (".livelink.csv",),
 }
+BEYOND_THE_TABLE = frozenset({Format.SHAPES, Format.LANDMARKS, Format.LIVELINK})
+"""These need the clip, since `<stem>.csv` does not hold what they are made from."""

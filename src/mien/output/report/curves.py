@@ -18,6 +18,7 @@ _MEASURES = (
     *("x_px", "y_px", "size_px", "pitch_deg", "yaw_deg", "roll_deg"),
     *("lid_left", "lid_right", "eye_pitch_deg", "eye_yaw_deg", "gaze_pitch_deg", "gaze_yaw_deg"),
     *ACTION_NAMES,
+    *("smile_left_mm", "smile_right_mm", "brow_left_mm", "brow_right_mm"),
 )
 COLUMNS = ("time_s", "closed", *_MEASURES)
 # Finer than a chart shows. Powers of two leave most bits of a float zero, so that they compress.

@@ -12,7 +12,7 @@ from mien.analysis import sides
 from mien.analysis.episodes import EpisodeRules
 from mien.analysis.events import EYES, Event, Thresholds
 from mien.analysis.findings import DOUBTFUL_QUALITY, Findings, Verdict, peak_s_of, subject_of
-from mien.analysis.summary import MIN_OBSERVED_S
+from mien.analysis.summary import MIN_OBSERVED_S, longest_seen
 from mien.face import Face, Frame
 from mien.output.pages import LONGEST_DRAWN_STEP_S, data_block, template
 from mien.output.report import Footage, curves
@@ -95,7 +95,7 @@ class Report:
         for subject in list(self._visits):
             self._leave(subject)
         self._write_findings(findings)
-        longest = max(summary.subjects, key=lambda subject: subject.observed_s, default=None)
+        longest = longest_seen(summary.subjects)
         main = longest.subject if longest else None
         page = template("report.html").generate(
             name=self._name,

@@ -53,7 +53,7 @@ class Sender:
         if self._vmc:
             if face and face.expression:
                 self._expressions |= {face.expression}
-            self._vmc.send(vmc.encode(time_s, pose, self.blends_of(face)))
+            self._vmc.send(vmc.encode(time_s, face, pose, self.blends_of(face)))
 
     @property
     def sends_shapes(self) -> bool:

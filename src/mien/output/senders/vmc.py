@@ -1,5 +1,6 @@
 """A frame of the Virtual Motion Capture protocol (https://protocol.vmc.info), as an OSC bundle."""
 
+import math
 from collections.abc import Iterable
 
 import cv2
@@ -7,43 +8,76 @@ import numpy as np
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import build_msg
 
-from mien.actions import ACTIONS
+from mien.arrays import Doubles
 from mien.face import Face
+from mien.mesh.camera import rotation_matrix
 from mien.output.senders.centre import HeadPose
+from mien.output.tables.faces import amounts_of
+from mien.shapes import SHAPE_NAMES
 
 PORT = 39539
-# Each blend shape, the measure that drives it, and that measure's sign. An avatar that has both
-# sets would move twice as far if it got both.
-_DRIVERS = [(names, (a.name, sign)) for a in ACTIONS for sign, names in a.directions]
-VRM_SHAPES = {"Blink_L": ("lid_left", 1), "Blink_R": ("lid_right", 1)} | {
-    shape: driver for names, driver in _DRIVERS for shape in names.vrm
-}
-ARKIT_SHAPES = {"eyeBlinkLeft": ("lid_left", 1), "eyeBlinkRight": ("lid_right", 1)} | {
-    shape: driver for names, driver in _DRIVERS for shape in names.arkit
-}
+ARKIT_NAMES = tuple(name[0].upper() + name[1:] for name in SHAPE_NAMES)
+"""As receivers spell them, and they mind the case."""
+PARTED_MM = 4.0  # of lip gap: a smile that shows no teeth is no vowel
 # A bone's position counts from its parent. Receivers that apply it would sink the head at zero.
 _HEAD_ABOVE_NECK_M = (0.0, 0.08, 0.0)
+_EYES_FROM_HEAD_M = {"LeftEye": (-0.02, 0.06, 0.02), "RightEye": (0.02, 0.06, 0.02)}
 _LOADED, _CALIBRATED, _NORMAL_MODE = 1, 3, 0
 
 
 def blend_values(face: Face | None, arkit: bool, expressions: Iterable[str]) -> dict[str, float]:
-    """Values from 0 to 1, with 0 for what is not seen. Of `expressions`, the face's own is 1."""
-    values = dict.fromkeys(expressions, 0.0)
-    for shape, (measure, sign) in (ARKIT_SHAPES if arkit else VRM_SHAPES).items():
-        values[shape] = float(min(1, max(0, sign * ((face and getattr(face, measure)) or 0))))
+    """Values from 0 to 1, with 0 for what is not seen. Of `expressions`, the face's own is 1.
+
+    It is ARKit's set or VRM's, since an avatar that has both would move twice as far.
+    """
+    shapes = dict(zip(ARKIT_NAMES, arkit_amounts(face), strict=True))
+    values = dict.fromkeys(expressions, 0.0) | (shapes if arkit else _vrm_values(face, shapes))
     if face and face.expression:
         values[face.expression] = 1.0
     return values
 
 
-def encode(time_s: float, pose: HeadPose | None, blends: dict[str, float]) -> bytes:
-    """Without a pose, the head stays where it was and tracking is reported as lost."""
+def arkit_amounts(face: Face | None) -> list[float]:
+    return [0.0 if math.isnan(amount) else amount for amount in amounts_of(face)]
+
+
+def _vrm_values(face: Face | None, shapes: dict[str, float]) -> dict[str, float]:
+    def amount(column: str, full: float = 1) -> float:
+        return float(min(1, max(0, (getattr(face, column, None) or 0) / full)))
+
+    # The vowels share the mouth by how open, round and wide it is, so together they stay within 1.
+    opened, rounded = amount("jaw_open"), max(shapes["MouthFunnel"], shapes["MouthPucker"])
+    wide = max(amount("lip_stretch"), amount("smile") * amount("lip_gap_mm", PARTED_MM))
+    return {
+        "Blink_L": amount("lid_left"),
+        "Blink_R": amount("lid_right"),
+        "A": opened * (1 - rounded) * (1 - wide),
+        "I": (1 - opened) * (1 - rounded) * wide,
+        "U": (1 - opened) * rounded,
+        "E": opened * (1 - rounded) * wide,
+        "O": opened * rounded,
+        "Joy": amount("smile"),
+        "LookUp": shapes["EyeLookUpLeft"],
+        "LookDown": shapes["EyeLookDownLeft"],
+        "LookLeft": shapes["EyeLookOutLeft"],
+        "LookRight": shapes["EyeLookInLeft"],
+    }
+
+
+def encode(
+    time_s: float, face: Face | None, pose: HeadPose | None, blends: dict[str, float]
+) -> bytes:
+    """A bone that is not seen stays where it was. Without a pose, tracking is reported as lost."""
     messages: list[tuple[str, list[str | float]]] = [
         ("OK", [_LOADED, _CALIBRATED, _NORMAL_MODE, int(pose is not None)]),
         ("T", [float(time_s)]),
     ]
     if pose:
-        messages.append(("Bone/Pos", ["Head", *_HEAD_ABOVE_NECK_M, *_quaternion(pose)]))
+        messages.append(("Bone/Pos", ["Head", *_HEAD_ABOVE_NECK_M, *_quaternion(pose.rotation)]))
+    if face and face.eye_pitch_deg is not None and face.eye_yaw_deg is not None:
+        turn = rotation_matrix(np.radians([face.eye_pitch_deg, face.eye_yaw_deg, 0]))
+        quaternion = _quaternion(turn.astype(float))
+        messages += [("Bone/Pos", [eye, *at, *quaternion]) for eye, at in _EYES_FROM_HEAD_M.items()]
     messages += [("Blend/Val", [name, value]) for name, value in blends.items()]
     messages.append(("Blend/Apply", []))
     bundle = OscBundleBuilder(IMMEDIATELY)
@@ -52,8 +86,8 @@ def encode(time_s: float, pose: HeadPose | None, blends: dict[str, float]) -> by
     return bundle.build().dgram
 
 
-def _quaternion(pose: HeadPose) -> list[float]:
+def _quaternion(rotation: Doubles) -> list[float]:
     """x, y, z, w. Unity's axes are ours with all three reversed, which leaves a rotation as is."""
-    vector = cv2.Rodrigues(pose.rotation)[0].ravel()
+    vector = cv2.Rodrigues(rotation)[0].ravel()
     half_angle = float(np.linalg.norm(vector)) / 2
     return [*(vector * np.sinc(half_angle / np.pi) / 2).tolist(), float(np.cos(half_angle))]

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from mien.analysis.episodes import EPISODE_KINDS
 from mien.analysis.events import EYES, KINDS
-from mien.analysis.sides import Weakness
-from mien.analysis.summary import EyeSummary
+from mien.analysis.sides import Excursion, Weakness
+from mien.analysis.summary import MOVEMENTS, EyeSummary
 from mien.output.tables.cells import decode_text, encode_row
 
 STEM, SUFFIX = "summary", ".csv"
@@ -33,6 +33,11 @@ _KEYS: dict[str, tuple[str, ...]] = {
         f"{kind}_{name}": ("episodes", kind, name)
         for kind in EPISODE_KINDS
         for name in ("count", "per_minute", "share")
+    },
+    **{
+        f"{part}_excursion_{field.name}": ("excursions", part, field.name)
+        for part in MOVEMENTS
+        for field in fields(Excursion)
     },
 }
 HEADER = encode_row(["clip", "results", "error", *_KEYS])

@@ -13,7 +13,7 @@ const PALETTE = ["#3d8f6b", "#7a4fb5", "#c2387a", "#8a6d1b", "#1593a5", "#5b6878
 const CLOSURE_AXIS = { range: [-0.2, 1.2], tickvals: [0, 0.5, 1], ticktext: ["open 0", "0.5", "shut 1"] };
 const MARGINS = { l: 60, r: 40, t: 30, b: 40 };
 const PAPER_WIDTH_PX = 660; // inside the margins of A4, and of Letter
-const CHART_HEIGHT_PX = 250;
+const PAPER_HEIGHT_PX = 250; // as `.chart` in style.css
 const RING_IN_EYE_SPANS = 2.4; // around the whole head
 
 const drawn = new Map(); // each chart's arguments, to draw it again at another width
@@ -36,7 +36,7 @@ function drawChart(id, traces, { xaxis, yaxis, ...rest }, config = {}) {
   const axis = { gridcolor: themeColour("line"), zeroline: false };
   const layout = {
     width: isPrinting ? PAPER_WIDTH_PX : byId(id).clientWidth,
-    height: CHART_HEIGHT_PX,
+    height: isPrinting ? PAPER_HEIGHT_PX : byId(id).clientHeight,
     margin: MARGINS,
     font: { family: "system-ui, sans-serif", color: themeColour("ink") },
     showlegend: true,

@@ -15,10 +15,11 @@ const keys = {
 };
 
 function showMoment(time_s) {
+  const before = view.event;
   placeCursor(time_s);
   showEvent(eventAt(view.cursor_s));
   seekVideo();
-  return drawTimeCharts();
+  if (view.event !== before) return drawTimeCharts();
 }
 
 function drawBlinkCharts() {

@@ -38,7 +38,8 @@ async function showCorrected(text) {
   if (!view.face) return location.reload();
   if (!(view.face.subject in clip.stays_s)) return chooseFace(clip.main_subject);
   await showFace(await readFace(view.face.subject));
-  await showMoment(view.cursor_s);
+  showEvent(eventAt(view.cursor_s));
+  await drawTimeCharts();
 }
 
 async function send(what, correction = null) {

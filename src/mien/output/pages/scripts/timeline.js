@@ -79,12 +79,17 @@ function drawTimeCharts() {
     line: { width: 0 },
     layer: "below",
   };
+  const sideLines = (side) => [
+    line(`Smile, ${side}`, themeColour(side), curve(`smile_${side}_mm`), 2.5),
+    line(`Brow, ${side}`, themeColour(side), curve(`brow_${side}_mm`), 1),
+  ];
   const degrees = { ticksuffix: "°" };
   return Promise.all([
     draw("lids", [...lids, ...Object.keys(MARKS).map(eventMarks)], face.eyeGaps, CLOSURE_AXIS, event ? [highlight] : []),
     draw("gaze", [...lines(GAZE), episodeBars("look_away")], face.eyeGaps, degrees),
     draw("pose", [...lines(POSE), episodeBars("nod")], face.gaps, degrees),
     draw("actions", [...lines(clip.action_names), episodeBars("smile"), episodeBars("yawn")], face.gaps, {}),
+    draw("sides", EYES.flatMap(sideLines), face.gaps, { ticksuffix: " mm" }),
   ]);
 }
 

@@ -19,6 +19,13 @@ class Graph:
         self.model.buffers, self.model.operatorCodes = [schema.BufferT()], []
         self.graph.tensors, self.graph.operators, self.graph.inputs = [], [], []
 
+    @classmethod
+    def load(cls, path: Path) -> "Graph":
+        graph = cls()
+        graph.model = schema.ModelT.InitFromPackedBuf(path.read_bytes())
+        (graph.graph,) = graph.model.subgraphs
+        return graph
+
     def tensor(self, shape, values=None):
         tensor = schema.TensorT()
         tensor.shape, tensor.name = list(shape), f"t{len(self.graph.tensors)}"
@@ -65,12 +72,17 @@ class Graph:
     def _constants(self, *arrays):
         return [self.tensor(array.shape, array) for array in arrays]
 
-    def _apply(self, code, kind, options, inputs, shape):
+    def operator(self, code, inputs, output):
+        """One that is not yet among the graph's."""
         entry, operator = schema.OperatorCodeT(), schema.OperatorT()
         entry.builtinCode = entry.deprecatedBuiltinCode = code
         operator.opcodeIndex = len(self.model.operatorCodes)
-        operator.builtinOptionsType, operator.builtinOptions = kind, options
-        operator.inputs, operator.outputs = inputs, [self.tensor(shape)]
+        operator.inputs, operator.outputs = inputs, [output]
         self.model.operatorCodes.append(entry)
+        return operator
+
+    def _apply(self, code, kind, options, inputs, shape):
+        operator = self.operator(code, inputs, self.tensor(shape))
+        operator.builtinOptionsType, operator.builtinOptions = kind, options
         self.graph.operators.append(operator)
         return operator.outputs[0]

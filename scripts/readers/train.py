@@ -19,6 +19,7 @@ from eye_samples import EyeStudio
 from face_network import FaceNetwork
 from face_samples import GROUP, BrowStudio, MouthStudio
 from photos import load_photos
+from quantise import quantise
 from threadpoolctl import threadpool_limits
 from training import as_tensors, stacked, train
 
@@ -59,6 +60,8 @@ def main():
     network = EyeNetwork() if part == "eye" else FaceNetwork(part, samples)
     train(network, samples, network.losses, recipe.steps, 1 if part == "eye" else GROUP)
     network.export(FOLDER / f"{part}.tflite", recipe.patches_a_frame)
+    if part != "eye":  # rounding would add a tenth of a millimetre of noise to the gap
+        quantise(FOLDER / f"{part}.tflite", samples["image"].numpy())
 
 
 if __name__ == "__main__":

@@ -21,8 +21,9 @@ from mien.media.clip import Clip
 SETTLING_FRAMES = 30
 STEPS = {
     "default": mien.Method(),
-    "c switched": mien.Method(correlation_check=not mien.Method().correlation_check),
-    "hand-over switched": mien.Method(hand_over=not mien.Method().hand_over),
+    "with Eq. 2": mien.Method(photometric_adjustment=True),
+    "with c": mien.Method(correlation_check=True),
+    "without the hand-over": mien.Method(hand_over=False),
     "eigentracker": mien.Method(tracker="eigen", hand_over=False),
     "eigentracker with hand-over": mien.Method(tracker="eigen", hand_over=True),
 }

@@ -91,7 +91,7 @@ class Method:
     solver: Solver = DEFAULT_SOLVER
     """How a gallery's entries are weighed."""
     photometric_adjustment: bool = False
-    """Move each entry into the light of the face before weighing who it is (Chugan's Eq. 2)."""
+    """Move each entry into the light of the face before weighing it (Chugan's Eq. 2)."""
     sub_images: bool = False
     """Let the eyes, the nose and the mouth each weigh who it is (their section 3.1)."""
     correlation_check: bool = False

@@ -196,16 +196,16 @@ class TrackName:
         The head model's actions cannot puff cheeks or pucker lips, and a grimace can pass for a
         cover. The mesh is then also fitted afresh, as it was on the enrolled pictures.
         """
-        recogniser = self._recogniser
-        expression, weights = recogniser.expression(person, seen[1:])
+        recogniser, method = self._recogniser, self._kit.method
+        expression, weights = recogniser.expression(person, method, seen[1:])
         self._is_unclear = bool(np.count_nonzero(weights > _RIVAL_SHARE * weights.max()) > 1)
         if recogniser.has_expressions(person) and (self._is_unclear or covered):
             fresh = self._observe_afresh(head, image)
             if not covered:
-                expression, weights = recogniser.expression(person, seen[1:], fresh[1:])
+                expression, weights = recogniser.expression(person, method, seen[1:], fresh[1:])
             elif self._score(person, fresh) > self._score(person, seen):
                 seen, covered = fresh, ()
-                expression, weights = recogniser.expression(person, fresh[1:])
+                expression, weights = recogniser.expression(person, method, fresh[1:])
         is_facing = math.degrees(head.turn()) <= _MOST_EXPRESSION_TURN_DEG
         self._expression = expression if is_facing and Region.MOUTH not in covered else None
         self._weighed, self._inferred = (seen.texture, weights), None

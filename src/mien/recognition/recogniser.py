@@ -115,7 +115,7 @@ class Recogniser:
         return len(self.entries[self.entries_of(person)]) > 1
 
     def expression(
-        self, person: int, *views: tuple[Description, Doubles]
+        self, person: int, method: Method, *views: tuple[Description, Doubles]
     ) -> tuple[str | None, Doubles]:
         """The name of a known person's expression, and a weight for each entry of the gallery.
 
@@ -129,5 +129,5 @@ class Recogniser:
             [expression_vector(completed_features(*d[:2]), d.asymmetry, a) for d, a in views],
             axis=0,
         )
-        weights[own] = self.learnt.expressions.weights(vector, own)
+        weights[own] = self.learnt.expressions.weights(vector, own, method.photometric_adjustment)
         return self.entries[int(weights.argmax())].expression or None, weights

@@ -169,11 +169,11 @@ class Gallery:
         with one_thread():
             sample = portrait.sample()
             face = describe(sample.texture)
-            candidate = recogniser.candidate(face, Method(solver=Solver(solver)))
+            candidate = recogniser.candidate(face, method := Method(solver=Solver(solver)))
             best = recogniser.people[candidate.number]
             if candidate.margin < 0 or face.seen.mean() < LEAST_SEEN:
                 return Match(None, best, candidate.score)
-            expression, _ = recogniser.expression(candidate.number, (face, sample.actions))
+            expression, _ = recogniser.expression(candidate.number, method, (face, sample.actions))
         return Match(best, best, candidate.score, expression)
 
     def duplicates(self) -> list[tuple[str, str]]:

@@ -54,7 +54,7 @@ class Expressions(NamedTuple):
         rank = min(_LIGHTING_RANK, len(space.axes) // _DIMENSIONS_PER_RANK)
         return cls(space, LightingSubspaces.fit(projected, rank))
 
-    def weights(self, vector: Floats, entries: slice) -> Doubles:
-        """The weights of one person's entries, by Eq. 12."""
-        s = self.space.project(vector)
-        return weigh(self.entries.select(entries).adjust(s), s, Solver.NEAREST)
+    def weights(self, vector: Floats, entries: slice, adjusted: bool) -> Doubles:
+        """The weights of one person's entries, by Eq. 12, and if `adjusted` after Eq. 2."""
+        s, own = self.space.project(vector), self.entries.select(entries)
+        return weigh(own.adjust(s) if adjusted else own.means, s, Solver.NEAREST)

@@ -28,7 +28,7 @@ _SAFE_WEIGHTS = (
     (7, 0.16, 0.22, 0.27),
     (80, 0.14, 0.21, 0.225),
     (1000, 0.17, 0.22, 0.235),
-    (20_000, 0.20, 0.24, 0.26),
+    (20_000, 0.24, 0.26, 0.28),
 )
 # The length of a person's mean descriptor in those three cases. A long one still holds one day's
 # light and camera, which a stranger may share.
@@ -103,6 +103,11 @@ class Identities(NamedTuple):
         lengths = np.linalg.norm(_mean_by_person(subspaces.means, starts), axis=1, keepdims=True)
         scaled = subspaces._replace(means=subspaces.means / lengths.repeat(counts, 0))
         inverse = open_inverse(scaled.means, counts.repeat(counts))
+        if (beyond := 1 - MOST_DIMENSIONS / len(means)) > 0:
+            # Entries that outnumber the dimensions lose length and crowd each other: make that up.
+            kept = np.median(lengths[:, 0] / np.linalg.norm(centres, axis=1))
+            own = np.add.reduceat(np.vecdot(inverse, scaled.means), starts[:-1])
+            inverse /= (np.median(own) * np.sqrt(min(kept, 1))) ** beyond
         return cls(space, scaled, starts, inverse, _safe_weights(centres, 1 - np.array(seen)))
 
     def weights(self, s: Floats, method: Method) -> tuple[Doubles, Doubles]:

@@ -22,7 +22,9 @@ _QUICK_CHANGE = 0.33
 _SLOW_CHANGE = 0.8
 _STIRRING_PER_S = 0.75
 _STIRRED_S = 0.2
-_MOVEMENT_WEIGHT = 2.0  # of actions and lids, against a fall in correlation
+_MOVEMENT_WEIGHT = 2.0  # of actions, shapes and lids, against a fall in correlation
+# What the head model's actions cannot show.
+_SHAPES = ("mouthPucker", "mouthFunnel", "mouthLeft", "mouthRight", "mouthRollLower", "cheekPuff")
 
 
 class _Signature(NamedTuple):
@@ -87,4 +89,5 @@ def _signature(head: HeadModel, face: Face, time_s: float) -> _Signature:
     detail = head.texture.detail * head.memory.seen
     detail /= math.sqrt(detail @ detail + 1e-9)
     lids = face.lid_left or 0.0, face.lid_right or 0.0
-    return _Signature(time_s, detail, [*lids, *head.state[POSE:STATE].tolist()])
+    shapes = [(face.shapes and face.shapes[name]) or 0.0 for name in _SHAPES]
+    return _Signature(time_s, detail, [*lids, *shapes, *head.state[POSE:STATE].tolist()])

@@ -30,6 +30,7 @@ def acted(time_s):
         "gaze_yaw_deg": None if 8.4 < time_s < 8.6 else 40.0 * (8 <= time_s < 9),  # with a blink
         "yaw_deg": 40.0 * (8 <= time_s < 9),
         "pitch_deg": blink(time_s, 10, 10, 0.3, 0, 0.3),
+        "y_mm": blink(time_s, 10, 15, 0.3, 0, 0.3),
     }
 
 
@@ -57,6 +58,19 @@ def test_speech_a_lowered_head_and_facing_the_camera_from_aside_are_none():
         return talking | aside | {"pitch_deg": 15.0 * (3 < time_s < 6)}
 
     assert found(measures) == []
+
+
+@pytest.mark.parametrize(("roll_deg", "y_mm"), [(20, 12), (0, 0)])
+def test_a_swing_aside_and_a_pitch_without_the_neck_are_no_nods(roll_deg, y_mm):
+    def measures(time_s):
+        share = blink(time_s, 3, 1, 0.3, 0, 0.3)
+        return {"pitch_deg": 8 * share, "roll_deg": roll_deg * share, "y_mm": y_mm * share}
+
+    assert found(measures) == []
+
+
+def test_a_yawn_parts_the_lips():
+    assert found(lambda _: {"jaw_open": 0.6, "lip_gap_mm": 12.0}) == []
 
 
 def test_a_covered_mouth_has_no_count():

@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import cv2
 from footage import card, cards, rows, write_clip
@@ -76,6 +77,21 @@ def test_a_second_batch_keeps_the_first_in_the_table(mien):
     film("monday/broken.mp4", 5)
     mien("track", "monday", "tuesday", "-o", RES, "-j", 1)
     assert listed() == [("'=a", "3"), ("broken", "5"), ("b", "4")]
+
+
+def test_saved_results_are_reported_compared_and_offered_for_review(
+    mien, blinking_clip, monkeypatch
+):
+    for visit in ("march", "june"):
+        mien("track", blinking_clip, "-o", visit, "--end", 1.5)
+    assert mien("blinks", "march", "--report", "--clips", blinking_clip.parent, "-o", RES)[0] == 0
+    assert '"jpeg"' in (RES / "talk.html").read_text("utf-8")
+    assert mien("compare", "march", "june/talk.summary.json", "-o", RES)[0] == 0
+    assert "2. june/talk" in (RES / "comparison.html").read_text("utf-8")
+    assert mien("compare", "march")[0] == mien("review", "may")[0] == 1
+    monkeypatch.setattr("time.sleep", Mock(side_effect=KeyboardInterrupt))
+    status, said = mien("review", "march")
+    assert status == 0 and "/talk.html" in said
 
 
 def test_a_search_says_what_it_left_out(mien):

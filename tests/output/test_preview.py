@@ -1,13 +1,17 @@
 import http.client
+import socket
 import threading
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
+from footage import card
 
 from mien.errors import InputError
 from mien.jobs.live import LiveOptions, LiveSession
 from mien.jobs.options import TrackOptions
 from mien.media.writer import VideoWriter
+from mien.output.pages import jpeg_of
 from mien.output.server import PrivateServer, Reply
 from mien.synthesis import Pose
 
@@ -34,32 +38,32 @@ class Cast:
 @pytest.fixture
 def live(tmp_path, studio, monkeypatch):
     """Starts a session on a clip with frames at these times. Gives it, its cast and messages."""
-    cast, said, threads = Cast(studio), [], []
+    cast, said = Cast(studio), []
     monkeypatch.setattr("mien.jobs.live.tracker_for", lambda *_: cast)
     monkeypatch.setattr("mien.jobs.live._warm_up", lambda _: None)
-    session = LiveSession(
-        tmp_path / "a.mp4", LiveOptions(TrackOptions(2), preview_port=0), said.append
-    )
+    sessions = []
 
-    def run():
+    def run(session):
         try:
             session.run()
         finally:
             session.__exit__(None, None, None)
 
-    def start(times_s):
+    def start(times_s=(), source=tmp_path / "a.mp4"):
         image = studio.render(Pose())
         with VideoWriter(tmp_path / "a.mp4", 3) as video:
             for time_s in times_s:
                 video.write(image, time_s)
-        session.__enter__()
-        threads.append(threading.Thread(target=run))
-        threads[0].start()
+        options = LiveOptions(TrackOptions(2), preview_port=0)
+        session = LiveSession(source, options, said.append).__enter__()
+        sessions.append((session, threading.Thread(target=run, args=[session])))
+        sessions[-1][1].start()
         return session, cast, said, said[0].removeprefix("Preview: ")
 
     yield start
-    session.stop()
-    threads[0].join()
+    for session, thread in sessions:
+        session.stop()
+        thread.join()
 
 
 def curves(page):
@@ -111,6 +115,24 @@ def test_a_clip_waits_for_the_page_and_a_stall_or_its_end_clears_it(page, live):
         "its pictures are coming again",
         "the clip has ended",
     ]
+
+
+def test_a_dropped_stream_clears_the_page(page, live):
+    dropping, jpeg = threading.Event(), jpeg_of(np.dstack([card(0, 320, 240)] * 3))
+
+    def send(listener):
+        with listener, listener.accept()[0] as connection:
+            while not dropping.wait(0.02):
+                connection.sendall(jpeg)
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    source = f"tcp://127.0.0.1:{listener.getsockname()[1]}"
+    threading.Thread(target=send, args=[listener], daemon=True).start()
+    page.goto(live(source=source)[-1])
+    page.wait_for_selector("#overlay")
+    dropping.set()
+    page.wait_for_selector("#state:has-text('trying again')")
+    assert not page.is_visible("#overlay")
 
 
 def test_only_this_computer_with_the_whole_address_is_served():

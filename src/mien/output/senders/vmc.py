@@ -1,7 +1,9 @@
 """A frame of the Virtual Motion Capture protocol (https://protocol.vmc.info), as an OSC bundle."""
 
 import math
+import struct
 from collections.abc import Iterable
+from functools import cache
 
 import cv2
 import numpy as np
@@ -22,6 +24,8 @@ PARTED_MM = 4.0  # of lip gap: a smile that shows no teeth is no vowel
 # A bone's position counts from its parent. Receivers that apply it would sink the head at zero.
 _HEAD_ABOVE_NECK_M = (0.0, 0.08, 0.0)
 _EYES_FROM_HEAD_M = {"LeftEye": (-0.02, 0.06, 0.02), "RightEye": (0.02, 0.06, 0.02)}
+_BUNDLE_START = OscBundleBuilder(IMMEDIATELY).build().dgram
+_FLOAT = struct.Struct(">f")
 _LOADED, _CALIBRATED, _NORMAL_MODE = 1, 3, 0
 
 
@@ -78,12 +82,20 @@ def encode(
         turn = rotation_matrix(np.radians([face.eye_pitch_deg, face.eye_yaw_deg, 0]))
         quaternion = _quaternion(turn.astype(float))
         messages += [("Bone/Pos", [eye, *at, *quaternion]) for eye, at in _EYES_FROM_HEAD_M.items()]
-    messages += [("Blend/Val", [name, value]) for name, value in blends.items()]
-    messages.append(("Blend/Apply", []))
-    bundle = OscBundleBuilder(IMMEDIATELY)
-    for address, arguments in messages:
-        bundle.add_content(build_msg(f"/VMC/Ext/{address}", arguments))
-    return bundle.build().dgram
+    parts = [_message(*message) for message in messages]
+    parts += [_blend_start(name) + _FLOAT.pack(value) for name, value in blends.items()]
+    parts.append(_message("Blend/Apply", []))
+    return _BUNDLE_START + b"".join(len(part).to_bytes(4) + part for part in parts)
+
+
+def _message(address: str, arguments: list[str | float]) -> bytes:
+    return build_msg(f"/VMC/Ext/{address}", arguments).dgram
+
+
+@cache
+def _blend_start(name: str) -> bytes:
+    """All but the value. Building and bundling 52 messages anew takes longer than the tracking."""
+    return _message("Blend/Val", [name, 0.0])[: -_FLOAT.size]
 
 
 def _quaternion(rotation: Doubles) -> list[float]:

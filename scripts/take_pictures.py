@@ -26,10 +26,10 @@ def overlay_at(folder: Path, time_s: float) -> cv2.typing.MatLike:
 def photograph_report(folder: Path) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1160, "height": 1400})
+        page = browser.new_page(viewport={"width": 1160, "height": 1750})
         page.goto((folder / "demo.html").as_uri())
         page.wait_for_selector("body[data-ready] video")
-        page.evaluate(f"video.controls = false, showEvent({WEAK_BLINK}), drawTimeCharts()")
+        page.evaluate(f"showMoment(view.face.events[{WEAK_BLINK}].peak_s)")
         page.evaluate("video.seeking && new Promise(done => video.onseeked = done)")
         page.screenshot(path=IMAGES / "report.png")
 

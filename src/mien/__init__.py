@@ -1,4 +1,4 @@
-"""Head pose, brows, lips, eyelids and blinks from ordinary video.
+"""Head pose, gaze, eyelids, expression and blinks from ordinary video.
 
 >>> tracker = mien.Tracker()
 >>> for time_s, image in my_frames:  # RGB or grey uint8 arrays

@@ -29,7 +29,8 @@ def test_a_photo_has_shapes_points_and_a_box(close_up):
     assert tuple(face.shapes) == SHAPE_NAMES and len(set(SHAPE_NAMES)) == 52
     assert min(face.smile, face.shapes["mouthSmileLeft"], face.shapes["mouthSmileRight"]) > 0.4
     assert face.shapes["eyeBlinkLeft"] > 0.8 > 0.2 > face.shapes["eyeBlinkRight"]
-    assert face.shapes["tongueOut"] is None
+    assert face.shapes["tongueOut"] is face.shapes["mouthPressLeft"] is None
+    assert sum(amount is not None for amount in face.shapes.values()) == 36
     points = np.asarray(face.landmarks)
     assert points[[36, 45]].mean(0) == pytest.approx((truth.x_px, truth.y_px), abs=3)
     for run in (range(17), range(17, 27), (36, 37, 38, 39, 42, 43, 44, 45), range(48, 55)):

@@ -11,8 +11,11 @@ from mien.kernels import fixed_types, kernel
 from mien.shapes import SHAPE_NAMES
 from mien.tracking.expression.outputs import BROW_MOVEMENTS, MOUTH_MOVEMENTS, MOVEMENTS, SIDES
 
-UNMEASURED = ("tongueOut",)
-"""Grey video does not show these well enough."""
+UNMEASURED = (
+    *("jawForward", "jawLeft", "jawRight", "mouthClose", "mouthShrug", "mouthDimple", "mouthPress"),
+    *("cheekPuff", "cheekSquint", "eyeSquint", "tongueOut"),
+)
+"""The shapes whose names begin so stay empty: the readers do not see them (docs/readers.md)."""
 EXCURSIONS = ("smile_left_mm", "smile_right_mm", "brow_left_mm", "brow_right_mm")
 COLUMNS = (*(action.name for action in ACTIONS), *EXCURSIONS)
 _FULL_LOOK_DEG = 35.0  # about as far as an eye turns without strain
@@ -31,7 +34,7 @@ _MM = 10.0  # in one unit of a movement that is a length
 def _places(name: str, among: tuple[str, ...]) -> tuple[int, int]:
     """Of its left and its right side, or twice its own place; -1 if it has none."""
     found = [i for i, other in enumerate(among) if other in (name, *(name + s for s in SIDES))]
-    return (found[0], found[-1]) if found and name not in UNMEASURED else (-1, -1)
+    return (found[0], found[-1]) if found and not name.startswith(UNMEASURED) else (-1, -1)
 
 
 _SHAPE_SOURCES = np.array([_places(name, MOVEMENTS) for name in SHAPE_NAMES])

@@ -20,6 +20,7 @@ from mien.media.picture import Picture
 from mien.output import overlay
 from mien.output.corrections import load_corrections
 from mien.output.files import ResultFiles
+from mien.output.records import Origin
 from mien.output.report.strips import Cropper
 from mien.output.summary import Summary
 from mien.settings import MAX_FACES
@@ -40,6 +41,8 @@ class TwoPasses:
         self._files, self._clip, self._options, self._tracker = files, clip, options, tracker
         self._cropper = Cropper(clip.pixel_aspect) if options.report else None
         self._corrections = load_corrections(files.stem, files.content)
+        # A live recording's results have an origin of their own, also if a clip was played.
+        self._content = "" if clip.is_live else Origin.of(Path(clip.name)).content
         self._freezes = FreezeDetector()
         self._journal = Journal(files.staging)
 
@@ -67,7 +70,7 @@ class TwoPasses:
             original = None if self._clip.is_live else Path(self._clip.name)
             drawn = (files.staged(overlay.SUFFIX), files.path(overlay.SUFFIX))
             footage = footage_of(
-                files.stem, files.content, original, drawn if options.video else None
+                files.stem, self._content, original, drawn if options.video else None
             )
         with (
             open_report(files, self._clip.title, analysis, footage) as page,

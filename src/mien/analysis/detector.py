@@ -11,6 +11,7 @@ from mien.analysis.events import Event, EyeEvent, Kind, Thresholds
 from mien.analysis.pairing import Lead, LidPair
 from mien.analysis.quality import event_quality
 from mien.analysis.samples import Sample
+from mien.analysis.sides import settle_winks
 from mien.arrays import Doubles
 from mien.errors import InputError
 from mien.settings import require_within
@@ -145,9 +146,10 @@ def find_events(
         )
     for extreme in (np.fmin, np.fmax):
         require_within("a lid value", extreme.reduce(columns[1:], None, initial=0), *LID_RANGE)
-    detector = EventDetector(0, thresholds or Thresholds(), columns[0].min(initial=math.inf))
+    thresholds = thresholds or Thresholds()
+    detector = EventDetector(0, thresholds, columns[0].min(initial=math.inf))
     samples = (
         Sample(t, left, right, frame=i) for i, (t, left, right) in enumerate(columns.T.tolist())
     )
     events = [event for sample in samples for event in detector.add(sample)]
-    return events + detector.flush()
+    return list(settle_winks(events + detector.flush(), thresholds))

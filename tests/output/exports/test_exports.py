@@ -90,8 +90,8 @@ def test_openface_has_every_action_unit_the_gaze_and_the_landmarks(results):
     saved = pd.read_csv(results / "a.openface.csv")
     first = saved.iloc[0]
     assert len(saved.filter(regex=r"^AU\d\d_[rc]$").columns) == 35
-    assert (first.AU09_r, first.AU09_c, first.AU14_c, first.x_67, first.y_0) == (2, 1, 0, 67, 100)
-    assert first[["AU23_r", "AU23_c", "y_9", "gaze_0_x"]].isna().all()
+    assert (first.AU09_r, first.AU09_c, first.AU05_c, first.x_67, first.y_0) == (2, 1, 0, 67, 100)
+    assert first[["AU14_c", "AU23_r", "AU23_c", "y_9", "gaze_0_x"]].isna().all()
     gaze = first[["gaze_1_x", "gaze_1_y", "gaze_1_z", "gaze_angle_x"]].tolist()
     assert gaze == pytest.approx([-0.5, 0, -0.866, math.radians(-30)], abs=1e-3)
 

@@ -32,11 +32,7 @@ _BY_SHAPE = {
     "AU01": "browInnerUp",
     "AU02": "browOuterUp",
     "AU05": "eyeWide",
-    "AU06": "cheekSquint",
-    "AU07": "eyeSquint",
     "AU09": "noseSneer",
-    "AU14": "mouthDimple",
-    "AU17": "mouthShrugLower",
     "AU28": "mouthRoll",
 }
 _SHAPE_PLACES = {

@@ -175,3 +175,13 @@ def test_each_side_has_its_excursion_and_a_glitch_is_none():
     assert smile == pytest.approx({"left_mm": 3, "right_mm": 10, "ratio": 0.3}, rel=0.01)
     assert lid == pytest.approx({"left_mm": 4, "right_mm": 10, "ratio": 0.4}, rel=0.01)
     assert brow["ratio"] is None
+
+
+@pytest.mark.parametrize(("error", "incomplete_share"), [(0.03, 1), (0.16, 0)])
+def test_a_gap_within_the_lids_own_error_is_not_called_incomplete(error, incomplete_share):
+    def script(time_s):
+        lid = blink(time_s, 1)
+        return [face(0.78 * lid, lid, lid_error_left=error)]
+
+    (track,) = analyse(script, 3).summaries()
+    assert track.left.incomplete_share == incomplete_share

@@ -59,7 +59,9 @@ class EventDetector:
 
     def _analyse(self, until_s: float) -> list[Event]:
         columns = np.array(self._samples).T
-        pair = LidPair(columns[0], columns[1:3], columns[3:5], columns[7], self._thresholds)
+        pair = LidPair(
+            columns[0], columns[1:3], columns[3:5], columns[5:7], columns[7], self._thresholds
+        )
         events, open_since_s = [], [until_s]
         for lead in sorted(pair.leads(), key=lambda lead: lead.closure.shoulders_s):
             start_s, end_s = lead.span_s

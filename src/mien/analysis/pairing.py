@@ -50,19 +50,20 @@ class Lead(NamedTuple):
 
 
 class LidPair:
-    """`lids` and `apertures_mm` are (2, samples), left then right, with NaN where not seen."""
+    """`lids`, `apertures_mm` and `errors` are (2, samples): left, then right; NaN is not seen."""
 
     def __init__(
         self,
         time_s: Doubles,
         lids: Doubles,
         apertures_mm: Doubles,
+        errors: Doubles,
         eye_pitch_deg: Doubles,
         thresholds: Thresholds,
     ) -> None:
         self._time_s = time_s
         self._lids = [smooth(time_s, bridge(time_s, lid, thresholds.closed)) for lid in lids]
-        self._apertures_mm = apertures_mm
+        self._apertures_mm, self._errors = apertures_mm, errors
         self._looks_down = eye_pitch_deg > LOOK_DOWN_DEG
         self._thresholds = thresholds
 
@@ -156,7 +157,9 @@ class LidPair:
 
     def _part(self, eye: int, peak: float, amplitude: float, during: slice) -> EyeEvent:
         least_mm = float(np.fmin.reduce(self._apertures_mm[eye, during], initial=np.inf))
-        complete = peak >= self._thresholds.touching
+        # A gap that the lid's own error could explain is not called one.
+        reach = np.fmax.reduce(self._lids[eye][during] + self._errors[eye, during], initial=peak)
+        complete = bool(reach >= self._thresholds.touching)
         return EyeEvent(peak, complete, least_mm if least_mm < np.inf else None, amplitude)
 
     def _timed_part(self, eye: int, closure: Closure) -> EyeEvent:

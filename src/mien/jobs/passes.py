@@ -28,6 +28,9 @@ from mien.settings import MAX_FACES
 if TYPE_CHECKING:
     from mien.tracking.tracker import Tracker
 
+# What a rest is taken of, and a column that is empty without it.
+_REST_PARTS = {"the mouth": "smile", "the brows": "brow_raise", "open eyes": "eye_pitch_deg"}
+
 
 class TwoPasses:
     """`measure` each picture, `finish`, then commit the files."""
@@ -95,7 +98,12 @@ class TwoPasses:
         if not any(face.shapes for frame in resting for face in frame.faces):
             return [f"no face was seen from {from_s:g} to {to_s:g} s, so the rest was learnt"]
         self._tracker.take_rest(resting)
-        return []
+        faces = [face for frame in resting for face in frame.faces]
+        return [
+            f"{part} could not be seen from {from_s:g} to {to_s:g} s, so that rest was learnt"
+            for part, column in _REST_PARTS.items()
+            if all(getattr(face, column) is None for face in faces)
+        ]
 
     def _notes(self) -> Iterator[str]:
         if frozen_s := self._freezes.longest_total_s:

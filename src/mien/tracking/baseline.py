@@ -22,6 +22,7 @@ class Baseline:
         self.gaps = RelaxedGap(), RelaxedGap()
         """Left, then right, in the mesh's millimetres."""
         self.rest = Rest()
+        self._taken: Sequence[Face] = ()
         self.scale = 1.0
         """The person's millimetres in one of the mesh's."""
 
@@ -54,6 +55,9 @@ class Baseline:
 
     def take(self, faces: Sequence[Face]) -> None:
         """These earlier faces are at rest, whatever else has been or will be seen."""
+        if faces is self._taken:
+            return
+        self._taken = faces
         readings = [face.shapes.features for face in faces if face.shapes]
         self.rest.take([features for features in readings if features is not None])
         for side, gap in enumerate(self.gaps):

@@ -3,7 +3,7 @@
 import math
 import numbers
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from mien.arrays import Pixels, require_image
 from mien.errors import InputError
@@ -54,6 +54,8 @@ class Tracker:
         self._time_s = -math.inf
         self._size: tuple[int, ...] = ()
         self._baselines: dict[int, Baseline] = {}
+        self._rests: dict[int, list[Face]] = {}
+        """By track, the faces that were said to be at rest. The latest come last."""
         self._namer = None
         if gallery is not None:
             from mien.naming.namer import Namer  # galleries are loaded only when needed
@@ -87,6 +89,8 @@ class Tracker:
         faces = []
         for track in tracks:
             self._baselines[track.number] = track.measurer.baseline
+            if self._rests:
+                self._share_rest(track.number)
             face = track.measure(image, elapsed_s)
             faces.append(self._namer.name(track, face, image, time_s) if self._namer else face)
         self._subjects.update(tracks, time_s)
@@ -98,6 +102,8 @@ class Tracker:
 
         This is the second pass over a file. It needs the faces alone, and no picture.
         """
+        for face in self._faces_of(frame):
+            self._share_rest(face.track)
         faces = [self._baselines[face.track].revise(face) for face in frame.faces]
         faces = [face._replace(track=self._track_at(face.track, frame.time_s)) for face in faces]
         faces.sort(key=lambda face: face.track)
@@ -106,12 +112,13 @@ class Tracker:
         return frame._replace(faces=tuple(map(self._with_subject, faces)))
 
     def take_rest(self, frames: Iterable[Frame]) -> None:
-        """These earlier frames show their faces at rest. `update` and `revise` count from it."""
+        """These earlier frames show their people at rest. `update` and `revise` count from it."""
         faces: dict[int, list[Face]] = {}
-        for face in (face for frame in frames for face in frame.faces):
+        for face in (face for frame in frames for face in self._faces_of(frame)):
             faces.setdefault(face.track, []).append(face)
         for track, own in faces.items():
-            self._baselines[track].take(own)
+            self._rests.pop(track, None)
+            self._rests[track] = own
 
     def views(self) -> list[TrackView]:
         """The mesh, the lids and each model's textures and error, for the latest faces."""
@@ -119,6 +126,23 @@ class Tracker:
             self._namer.view(track) if self._namer else track.view()
             for track in self._manager.tracks
         ]
+
+    def _faces_of(self, frame: Frame) -> Sequence[Face]:
+        """Check a frame from outside."""
+        if not isinstance(frame, Frame):
+            raise InputError(f"a mien.Frame is needed, not {type(frame).__name__}")
+        for face in frame.faces:
+            if face.track not in self._baselines:
+                raise InputError(f"track {face.track} is not one of this tracker's")
+        return frame.faces
+
+    def _share_rest(self, track: int) -> None:
+        """Give a track the latest rest that was named for any track of its subject."""
+        subjects = self._subjects.of_track
+        for other, faces in reversed(self._rests.items()):
+            if subjects[other] == subjects.get(track):
+                self._baselines[track].take(faces)
+                return
 
     def _track_at(self, track: int, time_s: float) -> int:
         """A dissolve is noticed late, so a track's last frames may belong to the next."""

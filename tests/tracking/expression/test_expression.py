@@ -85,11 +85,36 @@ def test_a_named_stretch_is_the_rest(close_up):
     assert max(abs(named.smile), named.jaw_open, named.lid_left) < 0.06
 
 
-def test_a_mask_from_the_first_frame_leaves_the_mouth_empty(close_up):
-    def masked(shot):
-        centre = (round(shot.faces[0].x_px), round(shot.faces[0].y_px) + 72)
-        return cv2.ellipse(shot.image.copy(), centre, (62, 45), 0, 0, 360, (150, 190, 215), -1)
+def test_a_named_rest_holds_when_the_person_comes_back(close_up):
+    shots = list(close_up.film(lambda t: [] if 1 < t < 5 else Pose(smile=0.4), 6.5, 10))
+    (first,), *_, (last,) = both_passes(shots, slice(5))
+    assert first.track != last.track
+    assert abs(last.smile) < 0.06
 
+
+def test_frames_of_another_tracker_are_refused(close_up):
+    faces = mien.Tracker().update(close_up.render(Pose()), 0)
+    for wrong, cause in ((faces, "Frame is needed"), (mien.Frame(0, 0, tuple(faces)), "track 0")):
+        with pytest.raises(mien.InputError, match=cause):
+            mien.Tracker().revise(wrong)
+
+
+def masked(shot):
+    centre = (round(shot.faces[0].x_px), round(shot.faces[0].y_px) + 72)
+    return cv2.ellipse(shot.image.copy(), centre, (62, 45), 0, 0, 360, (150, 190, 215), -1)
+
+
+def test_a_rest_named_behind_a_mask_leaves_the_mouths_to_be_learnt(close_up):
+    (shot,), smiles = close_up.film(lambda t: Pose(), 0.1, 10), []
+    for names_rest in (True, False):
+        tracker = mien.Tracker()
+        frame = mien.Frame(0, 0, tuple(tracker.update(masked(shot), 0)))
+        tracker.take_rest([frame] * names_rest)
+        smiles.append([tracker.update(shot.image, t / 30) for t in range(1, 9)][-1][0].smile)
+    assert smiles[0] == smiles[1] is not None
+
+
+def test_a_mask_from_the_first_frame_leaves_the_mouth_empty(close_up):
     found = follow(close_up.film(lambda t: Pose(x_mm=20 * t), 0.5), edit=masked)
     assert np.isnan(columns(found, "smile", "jaw_open", "lip_gap_mm", "smile_left_mm")).all()
     assert np.isfinite(columns(found, "brow_raise", "lid_left")).all()

@@ -20,10 +20,12 @@ EXCURSIONS = ("smile_left_mm", "smile_right_mm", "brow_left_mm", "brow_right_mm"
 COLUMNS = (*(action.name for action in ACTIONS), *EXCURSIONS)
 _FULL_LOOK_DEG = 35.0  # about as far as an eye turns without strain
 _FULL_WIDE_MM = 2.0  # beyond the relaxed gap
+_FULL_FROWN_MM = 4.0  # a mouth's corner goes down by at least this much
 _WIDER_MM_PER_DEG = 0.1  # a look up opens the eye by this much, which is no widening
 _WIDE_NOISE_MM = 1.2  # a relaxed gap varies by this much, so less counts only in part
 
 _FIRST_EYE_SHAPES = tuple(SHAPE_NAMES.index(f"eyeBlink{side}") for side in SIDES)
+_FROWN = SHAPE_NAMES.index("mouthFrownLeft")
 _CORNERS = MOVEMENTS.index("outLeft")
 _MOUTH, _BROW = len(MOUTH_MOVEMENTS), len(BROW_MOVEMENTS)
 _BROWS = tuple(MOVEMENTS.index(f"up{side}", _MOUTH) for side in SIDES)
@@ -89,7 +91,7 @@ def _mean_of_seen(one: float, other: float) -> float:
 @kernel
 def _clipped(amount: float) -> float:
     """NaN stays."""
-    return 0.0 if amount < 0 else 1.0 if amount > 1 else amount
+    return 1.0 if amount > 1 else (amount + abs(amount)) / 2
 
 
 @fixed_types
@@ -112,11 +114,15 @@ def express(
     for side, first in enumerate(_FIRST_EYE_SHAPES):
         down, inward = eye_pitch_deg / _FULL_LOOK_DEG, (1 - 2 * side) * eye_yaw_deg / _FULL_LOOK_DEG
         for i, amount in enumerate((lids[side], down, inward, -inward, -down)):
-            shapes[first + i] = _clipped(amount)
+            shapes[first + i] = np.nan if math.isnan(lids[side]) else _clipped(amount)
         looking_up_mm = -_WIDER_MM_PER_DEG * eye_pitch_deg if eye_pitch_deg < 0 else 0.0
         wider_mm = beyond_relaxed_mm[side] - looking_up_mm
-        wider_mm *= _clipped(wider_mm / _WIDE_NOISE_MM) ** 2
-        shapes[first + 6] = _clipped(wider_mm / _FULL_WIDE_MM)
+        beyond_noise = _clipped(wider_mm / _WIDE_NOISE_MM) ** 2
+        shapes[first + 6] = _clipped(beyond_noise * abs(wider_mm) / _FULL_WIDE_MM)
+        # Lips can look drawn down while their corners, which are read better, have not moved.
+        lowered = _clipped(-_MM * moved[_CORNERS + 2 * side + 1] / _FULL_FROWN_MM)
+        if shapes[_FROWN + side] > lowered:
+            shapes[_FROWN + side] = lowered
 
     columns = np.zeros(_ACTIONS + 4, np.float32)
     for i, weight in enumerate(_ACTION_WEIGHTS):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mien.arrays import Floats
+from mien.arrays import Floats, Mask
 from mien.kernels import fixed_types, kernel
 from mien.tracking.expression.outputs import (
     BROW_MOVEMENTS,
@@ -23,8 +23,7 @@ _REGIONS = (
     (_MOUTH, _BROW, len(BROW_SHAPES)),
     (_MOUTH + _BROW, _BROW, len(BROW_SHAPES)),
 )
-# How far the shapes of a face at rest may be from 0, all told. People's brows differ most.
-_OWN_SHAPE = (0.35, 0.5, 0.5)
+_OWN_SHAPE = 0.33  # how far a region's shapes may be guessed from 0 at rest, all told
 _GUESS_COUNTS_S = 0.1  # the readers' guess counts as this much time at perfect rest
 _LOWEST = -1.6  # the features' histograms begin here
 _STEP = 0.0125
@@ -43,18 +42,20 @@ class Rest:
         self._seconds = np.zeros((len(MOVEMENTS), _STEPS), np.float32)
         self._sums = np.zeros((2, len(MOVEMENTS)), np.float32)
         self._totals_s = np.zeros((len(_REGIONS), 3), np.float32)
-        self._is_given = False
+        self._given: Mask | None = None
 
     def observe(self, features: Floats, elapsed_s: float) -> None:
         """Learn from the `features` of one `FaceReading`."""
-        if not self._is_given:
-            _observe(features, elapsed_s, self._seconds, self._sums, self._totals_s, self.features)
+        if self._given is not None:
+            features = np.where(self._given, np.float32(np.nan), features)
+        _observe(features, elapsed_s, self._seconds, self._sums, self._totals_s, self.features)
 
     def take(self, frames: Sequence[Floats]) -> None:
-        """The features of these frames are the rest, from now on."""
+        """The features of these frames are the rest from now on, for the regions that they show."""
+        self._given = given = np.zeros(len(MOVEMENTS), bool)
         for i, values in enumerate(np.transpose([features[0] for features in frames])):
             if (seen := values[np.isfinite(values)]).size:
-                self.features[i], self._is_given = np.median(seen), True
+                self.features[i], given[i] = np.median(seen), True
 
 
 @fixed_types
@@ -77,7 +78,7 @@ def _observe(
         squares = 0.0
         for i in range(first, first + shapes):
             squares += max(features[1, i], 0.0) ** 2
-        weight_s = elapsed_s * math.exp(-squares / _OWN_SHAPE[region] ** 2)
+        weight_s = elapsed_s * math.exp(-squares / _OWN_SHAPE**2)
         all_s = totals_s[region, 0] = totals_s[region, 0] + elapsed_s
         resting_s = totals_s[region, 1] = totals_s[region, 1] + weight_s
         is_due = resting_s > (1 + _RENEWAL_SHARE) * totals_s[region, 2]

@@ -18,6 +18,7 @@ UNMEASURED = (
 """The shapes whose names begin so stay empty: the readers do not see them (docs/readers.md)."""
 EXCURSIONS = ("smile_left_mm", "smile_right_mm", "brow_left_mm", "brow_right_mm")
 COLUMNS = (*(action.name for action in ACTIONS), *EXCURSIONS)
+_SHAPE_GAIN = 1.1  # in doubt a reader answers toward rest, so its shapes come out a tenth small
 _FULL_LOOK_DEG = 35.0  # about as far as an eye turns without strain
 _FULL_WIDE_MM = 2.0  # beyond the relaxed gap
 _FULL_FROWN_MM = 4.0  # a mouth's corner goes down by at least this much
@@ -110,7 +111,8 @@ def express(
     shapes = np.empty(len(_SHAPE_SOURCES), np.float32)
     for i in range(len(shapes)):
         left, right = _SHAPE_SOURCES[i, 0], _SHAPE_SOURCES[i, 1]
-        shapes[i] = _clipped(_mean_of_seen(moved[left], moved[right])) if left >= 0 else np.nan
+        amount = _mean_of_seen(moved[left], moved[right]) if left >= 0 else np.nan
+        shapes[i] = _clipped(_SHAPE_GAIN * amount)
     for side, first in enumerate(_FIRST_EYE_SHAPES):
         down, inward = eye_pitch_deg / _FULL_LOOK_DEG, (1 - 2 * side) * eye_yaw_deg / _FULL_LOOK_DEG
         for i, amount in enumerate((lids[side], down, inward, -inward, -down)):

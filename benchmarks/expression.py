@@ -57,7 +57,7 @@ def lively_figures(tables):
         values["lip gap error, mm"].append(error_mm[labelled].mean())
         for name in set(SHAPE_NAMES) & set(labels):
             values["shapes"] += agreement(table[name], labels[name], MOVING_SHAPE)
-    return {name: np.mean(column) for name, column in values.items()}
+    return {name: np.mean(column) for name, column in values.items() if column}
 
 
 def acting_figures(tables):

@@ -34,6 +34,7 @@ TAUGHT_BY_PHOTOS = (
     "mouthSmile",
     "mouthPucker",
     "mouthUpperUp",
+    "mouthLowerDown",
     "out",
     "up",
 )
@@ -108,8 +109,9 @@ class FaceNetwork(ReaderNetwork):
         return terms | {
             "points": 1.2 * masked_mean(weighed, seen),
             "photos": 5 * masked_mean(in_photos, seen - exact),
-            "lips": 2
-            * masked_mean((outputs[:, LIP_GAP] - batch["lip_gap_mm"]).abs(), 2 * seen - exact),
+            "lips": masked_mean(
+                (outputs[:, LIP_GAP] - batch["lip_gap_mm"]).abs(), 2 * seen - exact
+            ),
         }
 
 

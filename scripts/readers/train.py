@@ -36,7 +36,7 @@ class Recipe(NamedTuple):
 
 RECIPES = {
     "eye": Recipe(EyeStudio, seed=4, takes=180_000, steps=26_000, patches_a_frame=2),
-    "mouth": Recipe(MouthStudio, seed=2, takes=50_000, steps=16_000, patches_a_frame=1),
+    "mouth": Recipe(MouthStudio, seed=2, takes=50_000, steps=14_000, patches_a_frame=1),
     "brow": Recipe(BrowStudio, seed=2, takes=45_000, steps=14_000, patches_a_frame=2),
 }
 

@@ -28,6 +28,7 @@ ONE_BLINK_S = 0.5  # unless both lie within this, at half height: then they are 
 WEAK_PARTNER_FACTOR = 1.5  # a palsied lid stays down about as long; a lowered gaze, far longer
 HELD_S = 0.3  # a wink that is held shut this long narrows the other eye too,
 SQUINT = 0.55  # but by less than this
+MOST_EXCUSED = 0.15  # a lid that stops further short of touching is incomplete, whatever its error
 LONE_PARTIAL_FACTOR = 1.5  # noise rarely moves both lids at once, so one alone must move further
 
 
@@ -63,7 +64,7 @@ class LidPair:
     ) -> None:
         self._time_s = time_s
         self._lids = [smooth(time_s, bridge(time_s, lid, thresholds.closed)) for lid in lids]
-        self._apertures_mm, self._errors = apertures_mm, errors
+        self._apertures_mm, self._errors = apertures_mm, np.minimum(errors, MOST_EXCUSED)
         self._looks_down = eye_pitch_deg > LOOK_DOWN_DEG
         self._thresholds = thresholds
 

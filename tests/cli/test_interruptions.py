@@ -31,7 +31,12 @@ def test_a_signal(mien, tmp_path, stop, clips):
     for name in names:
         Path(name).write_bytes(short * 3000)
     with subprocess.Popen(
-        [*COMMAND, *names, "-j", "2"], stderr=subprocess.PIPE, text=True, start_new_session=True
+        [*COMMAND, *names, "-j", "2"],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and would pass that on.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         # Until rows flow: stopped within an import, Python itself exits by the signal.
         while sum(p.stat().st_size > 0 for p in tmp_path.rglob("journal.*")) < clips:

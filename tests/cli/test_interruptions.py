@@ -6,12 +6,15 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 from footage import cards, write_clip
 
 COMMAND = [sys.executable, "-m", "mien", "track"]
+# A shell's background job ignores Ctrl-C, and would pass that on.
+HEED_CTRL_C = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
 
 
 def results():
@@ -35,8 +38,7 @@ def test_a_signal(mien, tmp_path, stop, clips):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        # A shell's background job ignores Ctrl-C, and would pass that on.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=HEED_CTRL_C,
     ) as run:
         # Until rows flow: stopped within an import, Python itself exits by the signal.
         while sum(p.stat().st_size > 0 for p in tmp_path.rglob("journal.*")) < clips:

@@ -7,6 +7,7 @@ import pytest
 from cast import ADA, BO, EXPRESSIONS, STRANGER, footage, photo
 
 import mien
+from mien.media.planes import frame_of, rgb_of
 from mien.output.overlay import draw_overlay
 from mien.recognition.enrolment.portrait import Portrait
 
@@ -64,7 +65,7 @@ def test_the_view_and_the_overlay_show_the_inferred_face(known):
     def last_view(frames):
         tracker = mien.Tracker(gallery=known)
         faces = [tracker.update(frame, index / 30) for index, frame in enumerate(frames)][-1]
-        overlay = draw_overlay(np.dstack([frames[-1]] * 3), faces, tracker.views())
+        overlay = rgb_of(draw_overlay(frame_of(frames[-1]), faces, tracker.views()))
         return tracker.views()[0].inferred, overlay
 
     calm, overlay = last_view(footage(ADA, 5))

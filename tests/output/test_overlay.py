@@ -1,12 +1,20 @@
 import numpy as np
 import pytest
-from footage import face
+from footage import card, face, write_clip
 
-from mien.output.overlay import LID_COLOUR, draw_overlay
+from mien.media.clip import Clip, Reading
+from mien.media.planes import frame_of, rgb_of
+from mien.media.writer import VideoWriter
+from mien.output import overlay
+from mien.output.overlay import LID_COLOUR
 from mien.points import FacePoints
 from mien.tracking.view import EyeView, ModelView, TrackView
 
 BLACK = np.zeros((240, 320, 3), np.uint8)
+
+
+def draw_overlay(rgb, *arguments, **options):
+    return rgb_of(overlay.draw_overlay(frame_of(rgb), *arguments, **options))
 
 
 def view(shift_px=0):
@@ -20,7 +28,7 @@ def test_the_mesh_the_lid_and_the_textures_are_where_they_belong():
     drawn = draw_overlay(BLACK, [face(0, None)], [view()])
     picture, panel = drawn[:480], drawn[480:]
     assert picture[199:203, 300].any() and not picture[300, 300].any()
-    assert picture[261, 260] == pytest.approx(LID_COLOUR, abs=40)
+    assert picture[261, 260].tolist() == pytest.approx(LID_COLOUR, abs=40)
     assert (panel == 77).sum() == pytest.approx((panel == 155).sum(), rel=0.1) != 0
     assert not BLACK.any()
 
@@ -49,3 +57,37 @@ def test_a_ray_runs_from_the_iris_along_the_gaze():
 
 def test_pixels_become_square():
     assert draw_overlay(BLACK, [], [], pixel_aspect=3).shape[1] == 960
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels", "colorspace"),
+    [
+        ("a.mp4", "libx264", "yuv420p", 2),
+        ("bt709.mp4", "libx264", "yuv420p", 1),
+        ("ten_bit.mp4", "libx264", "yuv420p10le", 1),
+        ("full_range.avi", "mjpeg", "yuvj422p", 5),
+        ("rgb.mp4", "libx264rgb", "rgb24", 0),
+        ("odd.mkv", "ffv1", "gray", 2),
+        ("packed.avi", "rawvideo", "yuyv422", 2),
+    ],
+)
+@pytest.mark.parametrize("is_turned", [False, True])
+def test_the_video_shows_the_clip_upright_in_its_own_colours(
+    tmp_path, name, codec, pixels, colorspace, is_turned
+):
+    def prepare(stream):
+        stream.codec_context.colorspace = colorspace
+        stream.set_display_rotation(90 * is_turned)
+
+    grey = card(0, 640, 361 if "odd" in name else 360)
+    images = [np.dstack([grey, grey // 2, grey // 8])]
+    source = write_clip(tmp_path / name, images, codec=codec, pixels=pixels, prepare=prepare)
+    with Clip(source, Reading(mirrored=is_turned)) as clip:
+        (picture,) = clip
+    with VideoWriter(tmp_path / "overlay.mp4", 30) as video:
+        video.write(overlay.draw_overlay(picture.yuv(), [], []), 0)
+    with Clip(tmp_path / "overlay.mp4") as clip:
+        (shown,) = clip
+    height, width = (side - side % 2 for side in picture.grey.shape)
+    wanted = picture.rgb()[:height, :width].astype(int)
+    assert np.abs(shown.rgb()[:height, :width] - wanted).mean() < 2

@@ -91,7 +91,7 @@ def track_to_files(
     with Clip(source, options.reading, threads) as clip, files:
         tracker = tracker_for(options, clip.pixel_aspect)
         with TwoPasses(files, clip, options, tracker) as passes:
-            damage = _first_pass(clip, options, files, tracker, passes, progress)
+            damage = _first_pass(clip, options, files, tracker, passes, threads, progress)
             summary, said = passes.finish(source, complete=damage is None)
         said += files.commit(f"damaged {job}" if damage else job)  # so it is not skipped
     notes = tuple(f"{source}: {note}" for note in said)
@@ -104,6 +104,7 @@ def _first_pass(
     files: ResultFiles,
     tracker: "Tracker",
     passes: TwoPasses,
+    threads: int,
     progress: Progress | None,
 ) -> str | None:
     """Returns what was wrong with the clip, if anything."""
@@ -112,14 +113,15 @@ def _first_pass(
     with ExitStack() as stack:
         video, first_s = None, None
         if options.video:
-            video = stack.enter_context(VideoWriter(files.staged(overlay.SUFFIX), clip.fps))
+            path = files.staged(overlay.SUFFIX)
+            video = stack.enter_context(VideoWriter(path, clip.fps, threads=threads))
         try:
             for picture in clip:
                 faces = passes.measure(picture).faces
                 elapsed_s = picture.time_s - reading.start_s
                 if video:
                     views = tracker.views()
-                    drawn = overlay.draw_overlay(picture.rgb(), faces, views, clip.pixel_aspect)
+                    drawn = overlay.draw_overlay(picture.yuv(), faces, views, clip.pixel_aspect)
                     first_s = picture.time_s if first_s is None else first_s
                     video.write(drawn, picture.time_s - first_s)
                 if progress:

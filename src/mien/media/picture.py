@@ -8,16 +8,17 @@ from typing import NamedTuple, Self, cast
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from mien.arrays import Pixels
+from mien.media import planes
 
 
 class _Scalers(threading.local):
     """By target format. One is slow to set up, and cannot be shared between threads."""
 
     def __init__(self) -> None:
-        self.to = {"gray": VideoReformatter(), "rgb24": VideoReformatter()}
+        self.to = {name: VideoReformatter() for name in ("gray", "rgb24", planes.FORMAT)}
 
 
 _SCALERS = _Scalers()
@@ -48,9 +49,7 @@ class Layout(NamedTuple):
         scale = min(self.width / frame.width, self.height / frame.height)
         width, height = (max(1, round(side * scale)) for side in (frame.width, frame.height))
         if to_format == "gray" and scale == 1 and _starts_with_luma(frame.format):
-            plane = frame.planes[0]
-            rows = np.frombuffer(memoryview(plane), np.uint8).reshape(height, plane.line_size)
-            pixels = rows[:, :width]
+            pixels = planes.pixels_of(frame.planes[0])
         else:
             converted = _SCALERS.to[to_format].reformat(frame, width, height, to_format, threads=1)
             pixels = cast(Pixels, converted.to_ndarray())
@@ -59,6 +58,24 @@ class Layout(NamedTuple):
             margins[height == self.height] = (spare // 2, spare - spare // 2)
             pixels = np.pad(pixels, margins)
         return self._turn(pixels)
+
+    def to_yuv(self, frame: av.VideoFrame) -> av.VideoFrame:
+        """Most clips are stored as this needs them, and their frames come back as they are."""
+        if (frame.width, frame.height) != (self.width, self.height):
+            return planes.frame_of(self.convert(frame, "rgb24"))
+        frame = _SCALERS.to[planes.FORMAT].reformat(
+            frame,
+            format=planes.FORMAT,
+            dst_colorspace=None if _starts_with_luma(frame.format) else Colorspace.ITU601,
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
+        )
+        if not (self.transpose or self.flip_x or self.flip_y):
+            return frame
+        turned = [self._turn(planes.pixels_of(plane)) for plane in frame.planes]
+        upright = planes.blank_frame(turned[0].shape[1], turned[0].shape[0], frame)
+        planes.fill(list(map(planes.pixels_of, upright.planes)), turned)
+        return upright
 
     def _turn(self, pixels: Pixels) -> Pixels:
         if self.transpose:
@@ -103,3 +120,7 @@ class Picture:
         pixels = self._layout.convert(self._frame, "rgb24")
         shared = self._frame.format.name == "rgb24"
         return pixels.copy() if shared else np.ascontiguousarray(pixels)
+
+    def yuv(self) -> av.VideoFrame:
+        """In `planes.FORMAT`. Usually the decoder's own frame: do not write to it."""
+        return self._layout.to_yuv(self._frame)

@@ -5,20 +5,28 @@ from pathlib import Path
 from typing import Self
 
 import av
-import cv2
-import numpy as np
 
 from mien.arrays import Pixels
+from mien.media.planes import frame_of
 
 TICKS_PER_S = 90_000
-# Slower presets would dwarf the tracking, and looking ahead would hold many frames in memory.
-ENCODING = {"crf": "20", "preset": "superfast", "tune": "zerolatency"}
+ENCODING = {
+    "preset": "superfast",  # slower ones would dwarf the tracking
+    "tune": "zerolatency",  # looking ahead would hold many frames in memory
+    # These spare the encoder a study of each frame, which is a quarter of its work.
+    "qp": "20",
+    "sc_threshold": "0",
+    "weightp": "0",
+}
 
 
 class VideoWriter:
-    """H.264 with each frame's own time. The first picture sets the size."""
+    """H.264 with each frame's own time. The first picture sets the size.
 
-    def __init__(self, path: Path, fps: float, pixel_aspect: float = 1.0) -> None:
+    `threads` is the number of cores for encoding, 0 for all.
+    """
+
+    def __init__(self, path: Path, fps: float, pixel_aspect: float = 1.0, threads: int = 0):
         self._container = av.open(f"file:{path.absolute()}", "w", format="mp4")
         rate = Fraction(fps).limit_denominator(1001)
         self._stream = self._container.add_stream("libx264", rate, options=ENCODING)
@@ -26,6 +34,8 @@ class VideoWriter:
         self._stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(
             1000
         )
+        # With threads by frame, the next picture is made while this one is encoded.
+        self._stream.thread_type, self._stream.codec_context.thread_count = "FRAME", threads
         self._tick = -1
 
     def __enter__(self) -> Self:
@@ -34,15 +44,12 @@ class VideoWriter:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def write(self, image: Pixels, time_s: float) -> None:
-        """Add an RGB (rows, columns, 3) or a grey (rows, columns) picture."""
-        height, width = (side - side % 2 or 2 for side in image.shape[:2])  # H.264 needs even sides
+    def write(self, image: Pixels | av.VideoFrame, time_s: float) -> None:
+        """Add an RGB or a grey picture, or a frame in `planes.FORMAT` with even sides."""
+        frame = image if isinstance(image, av.VideoFrame) else frame_of(image)
         if self._tick < 0:
-            self._stream.width, self._stream.height = width, height
-        rgb = image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
-        # OpenCV converts several times as fast as FFmpeg, to the same limited-range BT.601.
-        planes = cv2.cvtColor(rgb[:height, :width], cv2.COLOR_RGB2YUV_I420)
-        frame = av.VideoFrame.from_numpy_buffer(np.asarray(planes, np.uint8), "yuv420p")
+            self._stream.width, self._stream.height = frame.width, frame.height
+            self._stream.codec_context.colorspace = frame.colorspace
         frame.pts = self._tick = max(self._tick + 1, round(time_s * TICKS_PER_S))
         frame.time_base = Fraction(1, TICKS_PER_S)
         self._container.mux(self._stream.encode(frame))

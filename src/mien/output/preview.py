@@ -13,6 +13,7 @@ from mien.analysis.findings import subject_of
 from mien.face import Face
 from mien.media.clip import Clip
 from mien.media.picture import Picture
+from mien.media.planes import rgb_of
 from mien.output.overlay import draw_overlay
 from mien.output.pages import LONGEST_DRAWN_STEP_S, jpeg_of, template
 from mien.output.senders.centre import HeadPose
@@ -127,10 +128,10 @@ class Preview:
                 return {"silence": self._ending or self.silence, "has_ended": bool(self._ending)}
             (picture, faces, face, pose), views = self._latest
             lids, charted = [sample for sample in self._lids if sample[0] > after_s], self._charted
-        drawn = draw_overlay(picture.rgb(), faces, views, self._clip.pixel_aspect, labels=False)
+        drawn = draw_overlay(picture.yuv(), faces, views, self._clip.pixel_aspect, labels=False)
         return {
             "time_s": picture.time_s,
-            "jpeg": base64.b64encode(jpeg_of(drawn)).decode(),
+            "jpeg": base64.b64encode(jpeg_of(rgb_of(drawn))).decode(),
             "faces": [self._describe(each, picture) | {"is_sent": each == face} for each in faces],
             "charted": charted,
             "lids": lids,

@@ -29,7 +29,8 @@ def test_the_mesh_the_lid_and_the_textures_are_where_they_belong():
     picture, panel = drawn[:480], drawn[480:]
     assert picture[199:203, 300].any() and not picture[300, 300].any()
     assert picture[261, 260].tolist() == pytest.approx(LID_COLOUR, abs=40)
-    assert (panel == 77).sum() == pytest.approx((panel == 155).sum(), rel=0.1) != 0
+    seen, expected = ((abs(panel.astype(int) - level) <= 1).sum() for level in (77, 155))
+    assert seen == pytest.approx(expected, rel=0.1) and seen > 10_000
     assert not BLACK.any()
 
 

@@ -3,6 +3,8 @@
 Each command has a module, which imports its job inside the function so that `--help` is quick.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -13,6 +15,8 @@ import typer
 from mien.cli import blinks, demo, enroll, gallery, identify, live, review, track
 from mien.cli.console import complain
 from mien.errors import MienError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
 app.command()(track.track)
@@ -48,6 +52,9 @@ def main() -> None:
     # The matrices are tiny, and idle BLAS threads spin on cores that others could use.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
+    # Imports leave many objects and no garbage, and searching them takes a fifth of a second.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # `kill` tidies up as Ctrl-C does
     try:
         app(prog_name="mien")

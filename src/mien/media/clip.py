@@ -97,10 +97,12 @@ class Clip:
         self.size = (first.frame.width, first.frame.height)
         """As stored."""
         self.upright_size = self.size[::-1] if self._layout.transpose else self.size
-        pictures = self._read(items)
+        self._pictures: Iterator[Picture] = self._resources.enter_context(
+            closing(self._read(items))
+        )
         if threads != 1 and not self.is_live:
-            pictures = prefetched(pictures, first.frame.width * first.frame.height)
-        self._pictures = self._resources.enter_context(closing(pictures))
+            ahead = prefetched(self._pictures, first.frame.width * first.frame.height)
+            self._pictures = self._resources.enter_context(ahead)
 
     def __enter__(self) -> Self:
         return self
@@ -124,7 +126,12 @@ class Clip:
             # The folder's numbers time its frames, so that a missing one leaves a gap.
             fps, self._reading = self._reading.fps, replace(self._reading, fps=None)
             return sources.open_frames(Path(source), fps)
-        return sources.open_container(Path(source), threads)
+        is_late = self._reading.start_s > 0
+        return sources.open_container(Path(source), threads, self._is_reached if is_late else None)
+
+    def _is_reached(self, index: int, time_s: float) -> bool:
+        fps = self._reading.fps
+        return (index / fps if fps else time_s) > self._reading.start_s
 
     def _rate(self, opened: Source, first: Decoded, items: _Items) -> tuple[float, _Items]:
         """The nominal rate, and the items again from their start."""
@@ -145,6 +152,7 @@ class Clip:
             if isinstance(item, Damage):
                 damage = damage or f"damaged at {time_s:.2f} s (frame {index}): {item.cause}"
                 continue
+            index += item.passed_over
             time_s = round(index / self.fps if reading.fps else clock.time_s(item.stamp_s), 6)
             if time_s >= end_s:
                 break

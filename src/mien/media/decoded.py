@@ -15,6 +15,8 @@ MAX_PIXELS = 2**27  # 134 megapixels: above 8K video and a phone's 108-megapixel
 class Decoded(NamedTuple):
     frame: av.VideoFrame
     stamp_s: float | None
+    passed_over: int = 0
+    """How many frames just before this one were not decoded."""
 
 
 class Damage(NamedTuple):

@@ -1,7 +1,8 @@
 """Lets decoding run ahead of tracking, in a thread of its own."""
 
 from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -11,8 +12,12 @@ BATCH_PIXELS = 8_000_000
 MAX_BATCH = 32
 
 
-def prefetched(items: Iterator[Item], pixels_each: int) -> Generator[Item, None, None]:
-    """The same items, and then the same error, with one batch being made while another is used."""
+@contextmanager
+def prefetched(items: Iterator[Item], pixels_each: int) -> Iterator[Iterator[Item]]:
+    """The same items, and then the same error, with one batch being made while another is used.
+
+    The first is begun at once, while the caller is still loading its models.
+    """
     size = min(MAX_BATCH, max(1, BATCH_PIXELS // pixels_each))
 
     def fill(batch: list[Item]) -> None:
@@ -21,12 +26,16 @@ def prefetched(items: Iterator[Item], pixels_each: int) -> Generator[Item, None,
             if len(batch) == size:
                 return
 
-    with ThreadPoolExecutor(1, "mien-decoder") as thread:
-        batch: list[Item] = []
-        filling = thread.submit(fill, batch)
+    def drain(batch: list[Item], filling: Future[None]) -> Generator[Item, None, None]:
         while filling.exception() is None and batch:
             ready, batch = batch, []
             filling = thread.submit(fill, batch)
             yield from ready
         yield from batch
         filling.result()
+
+    with ThreadPoolExecutor(1, "mien-decoder") as thread:
+        first: list[Item] = []
+        with closing(drain(first, thread.submit(fill, first))) as drained:
+            del first  # or its frames would stay in memory to the end
+            yield drained

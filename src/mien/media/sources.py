@@ -12,12 +12,14 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer
+from av.video.frame import PictureType
 
 from mien.errors import InputError
 from mien.media.decoded import MAX_PIXELS, Damage, Decoded, Source, require_size
 from mien.media.folders import numbered_frames
 from mien.media.jpeg import is_joined_jpegs
 from mien.media.matroska import is_cut_off
+from mien.media.shortcut import IsReached, find_landing, seek
 
 MAX_THREADS = 8  # each holds frames in memory, and more would only wait for the tracker
 STALL_S = 5.0  # a stream that sends nothing for this long has dropped
@@ -31,8 +33,10 @@ TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg would draw a text fil
 
 
 @contextmanager
-def open_container(source: Path | str, threads: int) -> Iterator[Source]:
-    """A file, or a stream's URL."""
+def open_container(
+    source: Path | str, threads: int, is_reached: IsReached | None = None
+) -> Iterator[Source]:
+    """A file, or a stream's URL. With `is_reached`, unwanted frames may be passed over."""
     if isinstance(source, Path) and _is_for_pillow(source):
         from mien.media.stills import open_stills
 
@@ -40,28 +44,15 @@ def open_container(source: Path | str, threads: int) -> Iterator[Source]:
             yield stills
         return
     with open_file(source) as container:
-        streams = [
-            stream
-            for stream in container.streams.video
-            if stream.codec_context and stream.codec_context.name not in TEXT_CODECS
-        ]
-        moving = [s for s in streams if not s.disposition & av.stream.Disposition.attached_pic]
-        if not moving:
-            raise InputError("it holds no video that can be decoded")
-        stream = max(moving, key=lambda s: s.width * s.height)
-        require_size(stream.width, stream.height)
-        stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
-        if container.format.name in ("image2", "jpeg_pipe") and stream.name == "mjpeg":
-            stream.codec_context.options["err_detect"] = "explode"  # or half a JPEG would pass
-        stream.codec_context.thread_count = min(threads or os.cpu_count() or 1, MAX_THREADS)
-        # Frame threads hold frames back, which a live stream would feel as delay.
-        stream.thread_type = "AUTO" if isinstance(source, Path) else "SLICE"
+        stream = _prepare_video(container, threads, isinstance(source, Path))
         stamped = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
         rate = stream.guessed_rate if stamped else stream.codec_context.framerate
         if container.format.name.endswith("_pipe"):  # joined pictures: FFmpeg invents 25 a second
             stamped, rate = False, None
         duration_s = container.duration / av.time_base if stamped and container.duration else None
         decoded = _decode(container, stream, stamped, duration_s)
+        if is_reached and stamped and isinstance(source, Path) and source.is_file():
+            decoded = _by_a_shortcut(decoded, source, threads, duration_s, is_reached)
         if isinstance(source, Path) and "matroska" in container.format.name and source.is_file():
             decoded = _checked_for_a_cut(decoded, source)
         if isinstance(source, str) and not stamped and not rate:  # a network camera's Motion JPEG
@@ -70,6 +61,27 @@ def open_container(source: Path | str, threads: int) -> Iterator[Source]:
             aspect = float(stream.sample_aspect_ratio or 1)
             created = container.metadata.get("creation_time")
             yield Source(frames, float(rate) if rate else None, duration_s, aspect, created)
+
+
+def _prepare_video(container: InputContainer, threads: int, is_file: bool) -> av.VideoStream:
+    streams = [
+        stream
+        for stream in container.streams.video
+        if stream.codec_context and stream.codec_context.name not in TEXT_CODECS
+    ]
+    moving = [s for s in streams if not s.disposition & av.stream.Disposition.attached_pic]
+    if not moving:
+        raise InputError("it holds no video that can be decoded")
+    stream = max(moving, key=lambda s: s.width * s.height)
+    require_size(stream.width, stream.height)
+    stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+    if container.format.name in ("image2", "jpeg_pipe") and stream.name == "mjpeg":
+        stream.codec_context.options["err_detect"] = "explode"  # or half a JPEG would pass
+    # One more than the cores, as FFmpeg takes by itself: a thread often waits for another's frame.
+    stream.codec_context.thread_count = min(threads or (os.cpu_count() or 1) + 1, MAX_THREADS)
+    # Frame threads hold frames back, which a live stream would feel as delay.
+    stream.thread_type = "AUTO" if is_file else "SLICE"
+    return stream
 
 
 def _is_for_pillow(path: Path) -> bool:
@@ -123,6 +135,50 @@ def _decode(
         yield Damage(cause_of(error))
     if duration_s and reached_s < duration_s - END_SLACK_S - 1 / (stream.guessed_rate or 1):
         yield Damage(f"it ends before its stated {duration_s:.2f} s")
+
+
+def _by_a_shortcut(
+    items: Generator[Decoded | Damage, None, None],
+    path: Path,
+    threads: int,
+    duration_s: float | None,
+    is_reached: IsReached,
+) -> Generator[Decoded | Damage, None, None]:
+    """The first frame of `items`, and then those from a late key frame on; or else all of them."""
+    with closing(items), open_file(path) as container:
+        first, key = next(items, None), None
+        if isinstance(first, Decoded):
+            stream = _prepare_video(container, threads, is_file=True)
+            later = _decode(container, stream, True, duration_s)
+            if key := _land(container, stream, later, first, is_reached):
+                items.close()
+                items = later
+        yield from filter(None, (first, key))
+        yield from items
+
+
+def _land(
+    container: InputContainer,
+    stream: av.VideoStream,
+    items: Iterator[Decoded | Damage],
+    first: Decoded,
+    is_reached: IsReached,
+) -> Decoded | None:
+    """Moves the container on to a key frame, and takes that from its `items`."""
+    try:
+        if not (landing := find_landing(container, stream, first.frame, is_reached)):
+            return None
+        seek(container, stream, landing)
+    except av.FFmpegError:  # decoding from the start will say where it is damaged
+        return None
+    for item in items:
+        if isinstance(item, Decoded) and item.frame.best_effort_timestamp is not None:
+            if (tick := item.frame.best_effort_timestamp) < landing.tick:
+                continue
+            # What a file calls a key frame may only begin to refresh the picture.
+            is_whole = tick == landing.tick and item.frame.pict_type == PictureType.I
+            return item._replace(passed_over=landing.number - 1) if is_whole else None
+    return None
 
 
 def _checked_for_a_cut(

@@ -14,9 +14,9 @@ from mien.recognition.features.texture import Texture, sample_texture
 from mien.recognition.models.background import same_face_bar
 from mien.recognition.models.vectors import descriptor_of
 from mien.recognition.threads import one_thread
+from mien.tracking.tracks.jumps import MIDDLE_MM
 from mien.tracking.tracks.track import Track
 
-_MIDDLE_MM = 30.0  # the middle of a face lies this far below the eyes
 _REACH_MM = 70.0  # how far a face may be from where it was lost, at once
 _FASTEST_MM_PER_S = 2500.0  # and how fast it gets further
 _USUAL_MM_PER_S = 150.0  # what a head that seemed still may do
@@ -72,24 +72,27 @@ def association_cost(
         spread_mm = min(spread_mm, _WIDEST_MM)
         place = (way_mm / spread_mm) ** 2 / 2 + math.log(spread_mm / _REACH_MM) - _PLACE_ODDS
     steadiness = history.steadiness()
-    unlikeness = same_face_bar(steadiness, steadiness) - history.likeness(face.descriptor)
-    clarity = 1.0
-    if unlikeness > 0 and not is_crowded:  # a poor view makes a face unlike, not like another
-        clarity = math.prod(
-            float(np.interp(value, span, (0, 1)))
-            for value, span in (
-                (steadiness, _STEADINESS),
-                (face.presence, (SURE_PRESENCE, CLEAR_PRESENCE)),
-                (-history.turn_from(state), _LIKE_VIEW_RAD),
-            )
+    clarity = math.prod(
+        float(np.interp(value, span, (0, 1)))
+        for value, span in (
+            (steadiness, _STEADINESS),
+            (face.presence, (SURE_PRESENCE, CLEAR_PRESENCE)),
+            (-history.turn_from(state), _LIKE_VIEW_RAD),
         )
-    return min(place, 0) + unlikeness * _POOR_ODDS * math.pow(_CLEAR_ODDS / _POOR_ODDS, clarity)
+    )
+    odds = _POOR_ODDS * (_CLEAR_ODDS / _POOR_ODDS) ** (1 if is_crowded else clarity)
+    cost = math.inf
+    for likeness in history.likenesses(face.descriptor):
+        short = same_face_bar(steadiness, steadiness) - likeness
+        # A poor view makes a face unlike, not like another.
+        cost = min(cost, min(place, 0) + short * (odds if short > 0 else _CLEAR_ODDS))
+        if cost < 0:
+            break
+    return cost
 
 
 def apart_mm(one: Doubles, other: Doubles) -> float:
     """How far apart the middles of two faces look, at the depth of the nearer."""
-    first, second = (
-        (q[3:6] + _MIDDLE_MM * rotation_matrix(q)[:, 1]).tolist() for q in (one, other)
-    )
+    first, second = ((q[3:6] + MIDDLE_MM * rotation_matrix(q)[:, 1]).tolist() for q in (one, other))
     angle = math.hypot(*(first[axis] / first[2] - second[axis] / second[2] for axis in (0, 1)))
     return float(angle * min(first[2], second[2]))

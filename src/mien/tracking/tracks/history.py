@@ -5,7 +5,7 @@ Samples are cheap to take. One is described only if a question comes up, which i
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -30,12 +30,19 @@ _RECENT = 7  # samples: they span a dissolve and the next three
 _NEWEST = 3  # samples that must agree: a grimace or a passing hand seldom holds so still
 _STEADY = 0.5  # the likeness of the first and the last, if they do
 _MOST_KEPT = 8  # older samples, spread over the track's life
-_UNCHANGED = 0.88  # textures that correlate so well show one face; two people's reach 0.8
+UNCHANGED = 0.88  # textures that correlate so well show one face; two people's reach 0.8
 _UNCHANGED_PART = 0.92  # and so do those with one such part
 _SETTLED_SHARE = 0.25  # a change is over when the newest samples make less than this share of it
 # Two views of one face are less alike as the turn between them grows over this range,
 _TURN_RAD = (math.radians(12), math.radians(35))
 _STEADINESS_POWER = 1.5  # and much less if the face is lively or noisy
+
+
+def unit_detail(head: HeadModel) -> Floats:
+    """What is seen of the head model's latest texture, of length 1."""
+    detail = head.texture.detail * head.memory.seen
+    detail *= 1 / math.sqrt(detail.dot(detail) + 1e-9)
+    return detail
 
 
 class HeadSample:
@@ -88,8 +95,7 @@ class FaceHistory:
             if len(self._kept) > _MOST_KEPT:
                 self._kept, self._stride = self._kept[::2], 2 * self._stride
             self._count += 1
-        detail, energy = head.texture.detail * head.memory.seen, float(head.memory.scores[-1])
-        detail /= math.sqrt(detail.dot(detail) + 1e-9)
+        detail, energy = unit_detail(head), float(head.memory.scores[-1])
         self._recent.append(_Record(time_s, sample, detail, energy, head.turn()))
         self.due_s = time_s + _STEP_S - 1e-6
 
@@ -100,12 +106,13 @@ class FaceHistory:
         worth = np.array([(r.energy * math.cos(r.turn)) ** 4 + 1e-9 for r in records], np.float32)
         return np.asarray(worth / worth.sum() @ _descriptors(records))
 
-    def likeness(self, descriptor: Floats) -> float:
-        """To the face as it was last seen or as it usually is, whichever is greater."""
-        latest = float(descriptor @ self._recent[-1].sample.descriptor)
-        if latest > STEADY_SHARE:  # enough for any purpose, and the centre is costly
-            return latest
-        return max(latest, float(descriptor @ unit(self.centre())))
+    def latest_detail(self) -> Floats:
+        return self._recent[-1].detail
+
+    def likenesses(self, descriptor: Floats) -> Iterator[float]:
+        """To the face as it was last seen, and then, at much greater cost, as it usually is."""
+        yield float(descriptor @ self._recent[-1].sample.descriptor)
+        yield float(descriptor @ unit(self.centre()))
 
     def steadiness(self) -> float:
         """How like each other the latest samples are. If they are not, nor will the next be."""
@@ -134,13 +141,16 @@ class FaceHistory:
         nearest = min(older, key=lambda record: _turn(record, now.sample.state))
         bar = STEADY_SHARE * np.interp(_turn(nearest, now.sample.state), _TURN_RAD, (1, 0))
         # Describing is costly, so the cheapest ways out come first.
-        if bar == 0 or (likeness := _mean_likeness([nearest, now])) > bar:
+        if bar > 0 and (likeness := _mean_likeness([nearest, now])) <= bar:
+            if (steadiness := _mean_likeness([newest[0], now])) < _STEADY:
+                return None
+        else:
+            likeness = steadiness = 1.0
+        if likeness > bar * steadiness:
             self._cleared.append(now)
             return None
-        steadiness = _mean_likeness([newest[0], now])
-        if steadiness < _STEADY or likeness > bar * steadiness:
-            return None
         comparable = [r for r in older if _turn(r, now.sample.state) < _TURN_RAD[1]]
+        comparable = comparable[:: -(-len(comparable) // _NEWEST)]  # a few, evenly spread
         old, new = _descriptors(comparable), _descriptors([newest[0], now]).mean(0)
         bar *= (steadiness * max(_mean_likeness(comparable), 0)) ** _STEADINESS_POWER
         if old.mean(0) @ new > bar:
@@ -168,10 +178,10 @@ def _turn(record: _Record, state: Doubles) -> float:
 def _has_changed(older: Sequence[_Record], newest: Sequence[_Record], head: HeadModel) -> bool:
     """Whether the texture has settled on something unlike all older ones, in every part."""
     now = newest[-1].detail
-    if now.dot(older[-1].detail) > _UNCHANGED:  # as nearly always
+    if now.dot(older[-1].detail) > UNCHANGED:  # as nearly always
         return False
     likeness = max(float(now @ record.detail) for record in older)
-    if likeness > _UNCHANGED or 1 - now @ newest[0].detail > _SETTLED_SHARE * (1 - likeness):
+    if likeness > UNCHANGED or 1 - now @ newest[0].detail > _SETTLED_SHARE * (1 - likeness):
         return False
     textures, parts = np.array([record.detail for record in older]), head.memory.parts[1:].T
     lengths = np.sqrt(np.square(textures) @ parts * (np.square(now) @ parts) + 1e-9)

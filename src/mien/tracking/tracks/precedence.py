@@ -52,9 +52,8 @@ class Precedence:
     def is_user(self, face: FoundFace, resumes: Track | None) -> bool:
         user = self.user
         if user is not None and user.state is State.ENDED and not user.is_lifeless:
-            return user.history.likeness(face.descriptor) > same_face_bar(
-                1, user.history.steadiness()
-            )
+            bar = same_face_bar(1, user.history.steadiness())
+            return any(likeness > bar for likeness in user.history.likenesses(face.descriptor))
         return resumes is user and user is not None and not user.is_lifeless
 
     def could_win(self, size_px: float, tracks: Sequence[Track]) -> bool:

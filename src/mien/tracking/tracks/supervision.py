@@ -3,8 +3,10 @@
 import math
 from enum import Enum, auto
 
+from mien.arrays import Floats
 from mien.tracking.head.kernels import COVERED_MATCH
 from mien.tracking.head.model import HeadModel
+from mien.tracking.tracks.history import unit_detail
 from mien.tracking.tracks.verification import Verdict
 
 # The network checks every so often. After an alarm it checks at once, and then at growing
@@ -12,7 +14,6 @@ from mien.tracking.tracks.verification import Verdict
 _CHECK_S, _RECHECK_S, _LEAST_WAIT_S = 5.0, 0.3, 0.1
 _BACKING_OFF = 4
 _ALARMING_FALL = 0.22
-_HOLDING_MATCH = 0.8  # while one part matches so well, the head is where the model has it
 GOOD_MATCH = 0.7
 """A model that matches this well is not overruled by the network's first objections."""
 _MOST_OBJECTIONS = 2
@@ -42,10 +43,18 @@ class Supervisor:
         self._head, self._first_turn = head, head.turn()
         self.begun_s = self._checked_s = self._whole_s = time_s
         self._wait_s, self._checked_match, self._objections = _CHECK_S, 0.0, 0
+        self._approved = [unit_detail(head)]
+        """The first and the latest texture that the network approved, well after any alarm."""
 
     def suspect(self, time_s: float) -> None:
         """Check again soon, as after a recovery."""
-        self._checked_s, self._wait_s = time_s, _RECHECK_S
+        self._checked_s, self._wait_s, self._approved = time_s, _RECHECK_S, []
+
+    def vouch(self, detail: Floats, time_s: float) -> None:
+        """A texture like one that the network has approved is as good as checked."""
+        is_whole = min(self._head.part_matches) > GOOD_MATCH
+        if is_whole and any(detail.dot(approved) > GOOD_MATCH for approved in self._approved):
+            self._checked_s, self._wait_s, self._objections = time_s, _CHECK_S, 0
 
     def is_due(self, time_s: float) -> bool:
         """Note how the model matched the latest frame, and say whether to check it."""
@@ -73,6 +82,8 @@ class Supervisor:
         head.usual_match = min(head.usual_match, head.match)
         # The network only guesses at a covered part, and a new model would be of the cover.
         covered = self._whole_s < time_s
+        if verdict.agrees and not covered and self._wait_s > _BACKING_OFF * _RECHECK_S:
+            self._approved[1:] = [unit_detail(head)]
         if verdict.agrees or (covered and verdict.landmarks is not None and self._is_held()):
             self._objections = 0
         else:
@@ -89,7 +100,8 @@ class Supervisor:
         return time_s - self._whole_s > _PROVEN_S
 
     def _is_held(self) -> bool:
-        return max(self._head.part_matches) > _HOLDING_MATCH
+        """While one part matches well, the head is where the model has it."""
+        return max(self._head.part_matches) > GOOD_MATCH
 
     def _began_covered(self, time_s: float) -> bool:
         """If a part never matched for long, the cover is what the model began with."""

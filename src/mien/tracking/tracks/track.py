@@ -16,7 +16,8 @@ from mien.tracking.head.estimator import PoseEstimator
 from mien.tracking.head.model import FADED, HeadModel
 from mien.tracking.measurement import Measurer
 from mien.tracking.tracks.changes import CutDetector
-from mien.tracking.tracks.history import FaceHistory, HeadSample
+from mien.tracking.tracks.history import UNCHANGED, FaceHistory, HeadSample
+from mien.tracking.tracks.jumps import catch_up
 from mien.tracking.tracks.supervision import GOOD_MATCH, NETWORK_FAILS_RAD, Remedy, Supervisor
 from mien.tracking.tracks.verification import examine
 from mien.tracking.view import TrackView
@@ -24,7 +25,6 @@ from mien.tracking.view import TrackView
 _BAD_MATCH = 0.45  # the model is on no face
 _USABLE_MATCH = 0.55  # a model that is surely this face's goes on if it matches this well
 _SURE_DROP = 0.07  # a match that drops so far within a frame, in every part, may be a cut
-_LEAST_DROP = 0.02  # less is noise even on the steadiest face
 _STEADY_MATCH = 0.8  # below this the face was changing anyway
 _BRIDGE_S = 0.4  # the time over which the step from a restart is let in
 _REMEMBER_S = 3.0  # a lost face that is found again within this time keeps its number
@@ -93,27 +93,31 @@ class Track:
         head.look_ahead(image, elapsed_s)
         trial = head.find(elapsed_s, self.estimator.pose(elapsed_s))
         self.state = State.LOST
-        if head.match < _BAD_MATCH:
-            return
-        if _has_dropped(head.match, match) and (
-            cuts.has_cut()
-            # Blur or a grimace takes the match away too, and leaves nothing to know a face by.
-            or (
-                _has_dropped(max(head.part_matches), best_part)
-                and head.sharpness > FADED
-                and match > _STEADY_MATCH
-            )
-        ):
-            before = HeadSample(self._kit.mesh, head.surface, head.state, crop)
-            now = HeadSample(self._kit.mesh, head.surface, trial.state, head.crop)
-            if before.descriptor @ now.descriptor < same_face_bar(match**2, match**2):
+        if head.match < min(match - _SURE_DROP, UNCHANGED) or head.match < _BAD_MATCH:
+            if max(head.part_matches) < UNCHANGED:
+                trial = catch_up(head, trial, crop, image)
+            if head.match < _BAD_MATCH:
                 return
-            self.unbroken_s = time_s
+            if head.match < min(match - _SURE_DROP, UNCHANGED) and (
+                cuts.has_cut()
+                # Blur or a grimace takes the match too, and leaves nothing to know a face by.
+                or (
+                    max(head.part_matches) < best_part - _SURE_DROP
+                    and head.sharpness > FADED
+                    and match > _STEADY_MATCH
+                )
+            ):
+                before = HeadSample(self._kit.mesh, head.surface, head.state, crop)
+                now = HeadSample(self._kit.mesh, head.surface, trial.state, head.crop)
+                if before.descriptor @ now.descriptor < same_face_bar(match**2, match**2):
+                    return
+                self.unbroken_s = time_s
         head.learn(trial, elapsed_s)
         if self.supervisor.is_due(time_s) and not self._verify(image, time_s):
             return
         if time_s >= self.history.due_s:
             self.history.add(self.sample(), self.head, time_s)
+            self.supervisor.vouch(self.history.latest_detail(), time_s)
             self.other_since_s = self.history.other_since_s(self.head, self.unbroken_s)
             if self.other_since_s is not None:
                 self.state = State.ENDED
@@ -182,11 +186,6 @@ class Track:
                 self._bridge = head.state - self.head.state
                 self._bridge[2] = math.remainder(self._bridge[2], math.tau)
         return True
-
-
-def _has_dropped(match: float, before: float) -> bool:
-    """The steadier a match was, the smaller the drop that counts."""
-    return before - match > min(_LEAST_DROP + 2 * (1 - before), _SURE_DROP)
 
 
 def _estimator_for(choice: PoseTracker, mesh: Wireframe, head: HeadModel) -> PoseEstimator:

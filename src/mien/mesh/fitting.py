@@ -1,8 +1,10 @@
 """Fits pose, shape and actions of the wireframe to the landmark network's points."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from mien.actions import ACTIONS, priors_of_all
@@ -36,32 +38,41 @@ def fit_landmarks(
 
     With the person's `shape`, only pose and actions are fitted.
     """
-    present = mesh.landmarks != NO_LANDMARK
-    target = landmarks[mesh.landmarks].T
     q = np.zeros(POSE + len(mesh.units))
     q[:POSE] = _rough_pose(mesh, camera, landmarks)
-    prior = np.concatenate([np.zeros(POSE), _ACTION_SPREAD**-2, np.ones(len(mesh.shape_units))])
     if shape is not None:
-        q[STATE:], prior = shape, prior[:STATE]
-    free = q[: len(prior)]
-    jacobian = np.empty((len(free), *mesh.mean.shape), np.float32)
-    mean_of_present = (present / present.sum()).astype(np.float32)
+        q[STATE:] = shape
+    free = q if shape is None else q[:STATE]
+    mean_of_present, trust, prior = _weights(mesh, len(free))
+    target = landmarks[mesh.landmarks].T.copy()
+    depths_px = target[2].copy()
+    # The derivatives, and in the last row the residual.
+    rows = np.empty((len(free) + 1, *mesh.mean.shape), np.float32)
+    flat, depths = rows.reshape(len(rows), -1), rows[:, 2]
 
     for _ in range(_ITERATIONS):
-        points = project(mesh.mean, mesh.units, q, camera, jacobian)
-        mm_per_px = (q[5] / np.array([[camera.focal_x], [camera.focal_y]])).astype(np.float32)
-        residual = target - points
-        residual[2] = target[2] * mm_per_px[1] - points[2]
-        # The network's depth has no origin.
-        residual[2] -= residual[2] @ mean_of_present
-        jacobian[:, 2] -= (jacobian[:, 2] @ mean_of_present)[:, None]
-        weight = present / _LANDMARK_ERROR_MM
-        weight[:2] *= mm_per_px
-        rows = (jacobian * weight).reshape(len(free), -1)
-        gradient = rows @ (residual * weight).ravel() - prior * free
-        free += np.linalg.solve(rows @ rows.T + np.diag(prior + 1e-9), gradient)
-    points = project(mesh.mean, mesh.units, q, camera, jacobian[:0])
+        points = project(mesh.mean, mesh.units, q, camera, rows[:-1])
+        across_mm, down_mm = float(q[5]) / camera.focal_x, float(q[5]) / camera.focal_y
+        target[2] = depths_px * down_mm
+        rows[-1] = target - points
+        depths -= (depths @ mean_of_present)[:, None]  # the network's depth has no origin
+        rows *= trust * np.array([[across_mm], [down_mm], [1]], np.float32)
+        products = flat @ flat.T
+        gradient = products[-1, :-1] - prior @ free
+        _, step = cv2.solve(
+            products[:-1, :-1] + prior, gradient[:, None], flags=cv2.DECOMP_CHOLESKY
+        )
+        free += step.ravel()
+    points = project(mesh.mean, mesh.units, q, camera, rows[:0])
     return Fit(q[:STATE], q[STATE:], points)
+
+
+@lru_cache(maxsize=16)
+def _weights(mesh: Wireframe, unknowns: int) -> tuple[Floats, Floats, Doubles]:
+    """Each vertex's share of the landmarks, its precision, and the inverse prior covariance."""
+    present = (mesh.landmarks != NO_LANDMARK).astype(np.float32)
+    prior = np.concatenate([np.zeros(POSE), _ACTION_SPREAD**-2, np.ones(len(mesh.shape_units))])
+    return present / present.sum(), present / _LANDMARK_ERROR_MM, np.diag(prior[:unknowns] + 1e-9)
 
 
 def _rough_pose(mesh: Wireframe, camera: Camera, landmarks: Floats) -> list[float]:

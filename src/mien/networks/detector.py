@@ -1,19 +1,17 @@
 """Finds faces in a picture."""
 
 import math
+from functools import cache
 from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from mien.arrays import Pixels
+from mien.arrays import Floats, Pixels
 from mien.networks.network import Network, Square
 
-# The model, and (stride, anchors a cell) for each of its grids.
-_MODELS = {
-    "near": ("face_detection_short_range", ((8, 2), (16, 6))),
-    "far": ("face_detection_full_range_sparse", ((4, 1),)),
-}
+_GRIDS = {"near": ((8, 2), (16, 6)), "far": ((4, 1),)}  # the stride, and the anchors in a cell
+_RIM_PX = 16  # black rows: without them, a face that the edge cuts off is often missed
 _LEAST_LOGIT = 0.0
 SURE_SCORE = 0.75
 """What is not a face has reached 0.6."""
@@ -36,41 +34,50 @@ class Detector:
     """`near` sees faces from about a sixth of the searched square; `far` from a twentieth."""
 
     def __init__(self, reach: Literal["near", "far"], pixel_aspect: float = 1.0) -> None:
-        name, grids = _MODELS[reach]
-        self._network = Network(name, -1.0, pixel_aspect)
-        self._pixel_aspect = pixel_aspect
-        cells = [np.indices((self._network.size // stride,) * 2) for stride, _ in grids]
-        self._anchors = np.concatenate(
-            [
-                np.repeat((cell[::-1].reshape(2, -1).T + 0.5) * stride, count, axis=0)
-                for cell, (stride, count) in zip(cells, grids, strict=True)
-            ],
-            dtype=np.float32,
-        )
+        self._square, self._wide = (Network(reach + x, -1.0, pixel_aspect) for x in ("", "_wide"))
+        self._reach, self._pixel_aspect = reach, pixel_aspect
 
     def detect(self, image: Pixels, within: Square | None = None) -> list[Detection]:
         """The faces in a grey or RGB image, or in a square of it, largest first."""
         height, width = image.shape[:2]
         side = max(width * self._pixel_aspect, height)
+        is_wide = within is None and height / side * self._wide.size <= self._wide.rows - _RIM_PX
+        network = self._wide if is_wide else self._square
         within = within or Square((width - 1) / 2, (height - 1) / 2, side)
-        boxes, logits = self._network.run(image, within)
-        found = np.flatnonzero(logits > _LEAST_LOGIT)
-        found = found[np.argsort(-logits[found])]
+        outputs, grids = network.run(image, within), len(_GRIDS[self._reach])
+        logits = np.concatenate(outputs[:grids])
+        found = (logits > _LEAST_LOGIT).nonzero()[0]
+        if not len(found):
+            return []
+        found = found[(-logits[found]).argsort()]
         # Rows: centre, size, right eye, left eye, and four more key points.
-        boxes = boxes.reshape(-1, 8, 2)[found]
-        boxes[:, [0, 2, 3]] += self._anchors[found, None]
+        boxes = np.concatenate(outputs[grids:]).reshape(-1, 8, 2)[found]
+        boxes[:, 0] += _anchors(self._reach, network.size, network.rows)[found]
+        boxes[:, 3] -= boxes[:, 2]
         scores = 1 / (1 + np.exp(-logits[found]))
 
         detections = []
         while len(boxes):
-            same = np.abs(boxes[:, 0] - boxes[0, 0]).max(1) <= _SAME_FACE * abs(boxes[0, 1, 0])
-            box = (boxes[same] * scores[same, None, None]).sum(0) / scores[same].sum()
-            x, y = self._network.to_picture(box[:1], within)[0].tolist()
-            side = _LANDMARK_MARGIN * float(box[1].max()) * within.side / self._network.size
-            angle = within.angle + math.atan2(*(box[3] - box[2])[::-1])
-            detections.append(Detection(Square(x, y, side, angle), float(scores[0])))
+            same = abs(boxes[:, 0] - boxes[0, 0]).max(1) <= _SAME_FACE * abs(boxes[0, 1, 0])
+            weights = scores * same
+            box = (weights / weights.sum() @ boxes.reshape(len(boxes), -1)).reshape(-1, 2)
+            x, y = network.to_picture(box[:1], within)[0].tolist()
+            _, size, _, (across, down) = box[:4].tolist()
+            side = _LANDMARK_MARGIN * max(size) * within.side / network.size
+            square = Square(x, y, side, within.angle + math.atan2(down, across))
+            detections.append(Detection(square, float(scores[0])))
             boxes, scores = boxes[~same], scores[~same]
         return sorted(detections, key=lambda detection: -detection.square.side)
+
+
+@cache
+def _anchors(reach: str, size: int, rows: int) -> Floats:
+    """x and y (n, 2) in the square of a network that sees its middle `rows`."""
+    anchors = []
+    for stride, count in _GRIDS[reach]:
+        cells = np.indices((rows // stride, size // stride))[::-1].reshape(2, -1).T
+        anchors.append(np.repeat((cells + 0.5) * stride + (0, (size - rows) / 2), count, axis=0))
+    return np.concatenate(anchors, dtype=np.float32)
 
 
 def tiles(width: int, height: int, side: float, pixel_aspect: float = 1.0) -> list[Square]:

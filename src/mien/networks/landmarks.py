@@ -35,12 +35,12 @@ class FaceLandmarker:
     """MediaPipe's 468 landmarks."""
 
     def __init__(self, pixel_aspect: float = 1.0) -> None:
-        self._network = Network("face_landmark", 0.0, pixel_aspect)
+        self._network = Network("points", 0.0, pixel_aspect)
         self._pixel_aspect = pixel_aspect
 
     def locate(self, image: Pixels, square: Square) -> Landmarks:
         """The landmarks of the face in a square of a grey or RGB image."""
-        points, presence = self._network.run(image, square)
+        presence, points = self._network.run(image, square)
         return Landmarks(
             self._network.to_picture(points.reshape(-1, 3), square), float(presence[0])
         )

@@ -51,9 +51,9 @@ class _Model:
     """A loaded network. It holds no state between runs, but serves one thread only."""
 
     def __init__(self, name: str) -> None:
-        self.interpreter = load_interpreter(f"models/{name}.tflite")
+        self.interpreter = load_interpreter(f"models/face_{name}.tflite")
         (entry,) = self.interpreter.get_input_details()
-        self.size = int(entry["shape"][1])
+        self.rows, self.size = entry["shape"][1:3].tolist()
         self.input = self.interpreter.tensor(entry["index"])
         self.outputs = [output["index"] for output in self.interpreter.get_output_details()]
         self.input()[:] = 0
@@ -77,22 +77,21 @@ class Network:
     def __init__(self, name: str, black: float, pixel_aspect: float) -> None:
         """`black` is the input value for black; white is 1."""
         self._name, self._black, self._pixel_aspect = name, black, pixel_aspect
-        self.size = _MODELS.get(name).size
+        self.size, self.rows = _MODELS.get(name).size, _MODELS.get(name).rows
+        """The side of its square in pixels, and how many of the middle rows it sees."""
 
     def run(self, image: Pixels, square: Square) -> list[Floats]:
         """The flat outputs for a square of a grey or RGB image."""
-        crop = cv2.warpAffine(
-            image,
-            square.to_picture(self.size, self._pixel_aspect),
-            (self.size, self.size),
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        )
+        affine = square.to_picture(self.size, self._pixel_aspect)
+        if self.rows < self.size:
+            affine[:, 2] += affine[:, 1] * ((self.size - self.rows) / 2)
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        crop = cv2.warpAffine(image, affine, (self.size, self.rows), flags=flags)
         if crop.ndim == 3:
             crop = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
         gain = (1 - self._black) / max(float(crop.max()), _FAINTEST_WHITE)
-        grey = cv2.addWeighted(crop, gain, crop, 0, self._black, dtype=cv2.CV_32F)
         model = _MODELS.get(self._name)
-        cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB, dst=model.input()[0])
+        cv2.addWeighted(crop, gain, crop, 0, self._black, model.input()[0, ..., 0], cv2.CV_32F)
         model.interpreter.invoke()
         return [model.interpreter.get_tensor(index).ravel() for index in model.outputs]
 

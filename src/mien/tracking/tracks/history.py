@@ -141,12 +141,10 @@ class FaceHistory:
         nearest = min(older, key=lambda record: _turn(record, now.sample.state))
         bar = STEADY_SHARE * np.interp(_turn(nearest, now.sample.state), _TURN_RAD, (1, 0))
         # Describing is costly, so the cheapest ways out come first.
-        if bar > 0 and (likeness := _mean_likeness([nearest, now])) <= bar:
-            if (steadiness := _mean_likeness([newest[0], now])) < _STEADY:
-                return None
-        else:
-            likeness = steadiness = 1.0
-        if likeness > bar * steadiness:
+        is_same = bar == 0 or (likeness := _mean_likeness([nearest, now])) > bar
+        if not is_same and (steadiness := _mean_likeness([newest[0], now])) < _STEADY:
+            return None
+        if is_same or likeness > bar * steadiness:
             self._cleared.append(now)
             return None
         comparable = [r for r in older if _turn(r, now.sample.state) < _TURN_RAD[1]]

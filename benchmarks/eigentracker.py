@@ -6,7 +6,6 @@ DATA holds `motion/`, clips at 30 fps with their true pose. Fast motion is every
 
 import time
 from contextlib import nullcontext
-from copy import deepcopy
 from unittest.mock import patch
 
 import numpy as np
@@ -16,6 +15,7 @@ import mien
 from mien.media.clip import Clip
 from mien.recognition.threads import one_thread
 from mien.tracking.head.eigentracker import Eigentracker
+from mien.tracking.head.kernels import Trial
 
 FPS = 30
 SPEEDS = (1, 5, 10)
@@ -26,10 +26,9 @@ class Rescuer(Eigentracker):
 
     def pose(self, elapsed_s: float) -> np.ndarray | None:
         head = self._head
-        before, motion = head.match, head._motion
-        head._motion = deepcopy(motion)  # a trial must teach nothing
+        before, untried = head.match, Trial.starting_at(head._motion)
         head.find(elapsed_s)
-        head._motion = motion
+        head._trial = untried
         return super().pose(elapsed_s) if head.match < 0.88 * before else None
 
 

@@ -14,13 +14,14 @@ from random import Random
 import cv2
 import eye_samples
 import heads
+import numba
 import numpy as np
 from face_samples import BrowStudio, FaceStudio, MouthStudio
 from photos import Photo, load_photos
 
-from mien.networks.reader import run_reader
+from mien.networks.reader import own_readers
 from mien.tracking.expression import outputs
-from mien.tracking.expression.blend import decoded
+from mien.tracking.expression.blend import Decoder, decode
 from mien.tracking.eyes import reader as eye
 from mien.tracking.patch import standardise
 
@@ -33,7 +34,10 @@ def read(part: str, sample, grid) -> np.ndarray:
         np.float32(sample.image), (grid.columns, grid.rows), interpolation=cv2.INTER_AREA
     )
     standardise(patch.reshape(-1))
-    return run_reader(part, patch[..., None], sample.sight[:2])[0]
+    tensors = getattr(own_readers().tensors, part)
+    tensors.patches[:], tensors.sights[:] = patch.ravel(), sample.sight[:2]
+    own_readers().run()
+    return tensors.outputs[0].copy()
 
 
 def distance_mm(points: np.ndarray, labels: np.ndarray) -> float:
@@ -71,14 +75,13 @@ def print_shapes(part: str, studio: FaceStudio, names: tuple[str, ...]) -> None:
         h for h in studio.heads if not any(h is x for x in studio.large_heads)
     ]
     own = slice(outputs.FIRST_FEATURE, outputs.FIRST_FEATURE + len(names))
-    first, found, wanted = 0 if part == "mouth" else len(outputs.MOUTH_MOVEMENTS), [], []
+    decoder, decode_in_place, found, wanted = Decoder.of(part), numba.njit(decode), [], []
     for _ in range(SITTINGS):
         takes = studio.takes()
         rest, *others = (read(part, take, studio.canvas.grid)[own] for take in takes)
         for features, take in zip(others, takes[1:], strict=True):
-            change = np.zeros(len(outputs.MOVEMENTS), np.float32)
-            change[first : first + len(names)] = features - rest
-            found.append(decoded(change)[first : first + len(names)])
+            found.append(features - rest)
+            decode_in_place(decoder, found[-1])
             wanted.append(take.movements)
     for name, ours, true in zip(names, np.transpose(found), np.transpose(wanted), strict=True):
         error, shown = abs(ours - true), true > 0.3

@@ -38,7 +38,7 @@ class Photo(NamedTuple):
 
     def sight(self) -> np.ndarray:
         """The line of sight in head axes."""
-        return line_of_sight(self.state)
+        return np.float32(line_of_sight(self.state))
 
     @property
     def px_per_mm(self) -> float:

@@ -87,6 +87,4 @@ def test_the_eye_region_can_be_left_out():
 )
 def test_no_coordinate_reads_outside_the_image(height, width, points):
     x, y = np.array(points, np.float32).T.copy()
-    values = np.empty_like(x)
-    sample(np.full((height, width), 77, np.uint8), x, y, values)
-    assert (values == 77).all()
+    assert (sample(np.full((height, width), 77, np.uint8), x, y) == 77).all()

@@ -5,16 +5,19 @@ for each unit. Pixel (0, 0) is the centre of the top left pixel.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from mien.arrays import Doubles, Floats
-from mien.kernels import kernel
+from mien.kernels import Struct, inner_kernel, kernel
+from mien.kernels.lanes import lanes, padded, runs, zeros
 from mien.settings import Optics
 
 POSE = 6
 """How many entries of a state are the pose."""
+NO_DERIVATIVES = cast(int, np.intp(0))
+"""For `place`, which a plain 0 would have compiled a second time."""
 
 
 class Camera(NamedTuple):
@@ -39,85 +42,99 @@ def sideways_mm(state: Doubles, reference: Doubles) -> float:
     return math.dist(state[3:5] * (reference[5] / state[5]), reference[3:5])
 
 
-@kernel
-def rotation_matrix(q: Doubles) -> Floats:
-    """R = Rx(pitch) Ry(yaw) Rz(roll), from head axes to camera axes."""
+Vector = tuple[float, float, float]
+
+
+@inner_kernel
+def rotation(q: Doubles) -> tuple[Vector, Vector, Vector]:
+    """The rows of R = Rx(pitch) Ry(yaw) Rz(roll), from head axes to camera axes."""
     sx, cx = math.sin(q[0]), math.cos(q[0])
     sy, cy = math.sin(q[1]), math.cos(q[1])
     sz, cz = math.sin(q[2]), math.cos(q[2])
-    r = np.empty((3, 3), np.float32)
-    r[0, 0], r[0, 1], r[0, 2] = cy * cz, -cy * sz, sy
-    r[1, 0], r[1, 1], r[1, 2] = cx * sz + sx * sy * cz, cx * cz - sx * sy * sz, -sx * cy
-    r[2, 0], r[2, 1], r[2, 2] = sx * sz - cx * sy * cz, sx * cz + cx * sy * sz, cx * cy
-    return r
+    return (
+        (cy * cz, -cy * sz, sy),
+        (cx * sz + sx * sy * cz, cx * cz - sx * sy * sz, -sx * cy),
+        (sx * sz - cx * sy * cz, sx * cz + cx * sy * sz, cx * cy),
+    )
+
+
+def rotation_matrix(q: Doubles) -> Floats:
+    """R as an array."""
+    return np.array(rotation(q), np.float32)
+
+
+@inner_kernel
+def turned(r: tuple[Vector, Vector, Vector], x: float, y: float, z: float) -> Vector:
+    """R times a vector."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = r
+    return xx * x + xy * y + xz * z, yx * x + yy * y + yz * z, zx * x + zy * y + zz * z
+
+
+class Points(Struct):
+    """Points that units deform, and where `place` last put them. All rows are padded to runs."""
+
+    base: Floats
+    """(3, n)"""
+    units: Floats
+    """(k, 3, n)"""
+    placed: Floats
+    """(3, n): x and y in pixels, and depth in millimetres."""
+    jacobian: Floats
+    """(p, 3, n): their derivatives by the first entries of the state."""
+
+    @classmethod
+    def of(cls, base: Floats, units: Floats, derivatives: int = 0) -> "Points":
+        count = base.shape[1]
+        return cls(padded(base), padded(units), zeros(3, count), zeros(derivatives, 3, count))
 
 
 @kernel
-def project(base: Floats, units: Floats, q: Doubles, camera: Camera, jacobian: Floats) -> Floats:
-    """Eq. 1-2: deform `base` (3, n) by `units` (k, 3, n), pose it and project it.
-
-    Returns (3, n): x and y in pixels, and depth in millimetres. `jacobian` (p, 3, n) receives
-    their derivatives by the first p entries of `q`: none, or the pose and any number of units.
-    """
-    n = base.shape[1]
-    head = np.empty((3, n), np.float32)
-    for axis in range(3):
-        for i in range(n):
-            head[axis, i] = base[axis, i]
+def place(points: Points, q: Doubles, camera: Doubles, derivatives: int) -> None:
+    """Eq. 1-2: deform, pose and project. `derivatives` are none, or the pose and some units."""
+    base, units, placed, jacobian = points.base, points.units, points.placed, points.jacobian
+    r, focal_x, focal_y = rotation(q), camera[0], camera[1]
+    axes = (1.0, 0.0, 0.0), (0.0, math.cos(q[0]), math.sin(q[0])), (r[0][2], r[1][2], r[2][2])
+    for i in runs(0, base.shape[1]):
+        x, y, z = base[0, i], base[1, i], base[2, i]
         for k in range(len(units)):
-            amount = np.float32(q[POSE + k])
-            for i in range(n):
-                head[axis, i] += amount * units[k, axis, i]
-
-    r = rotation_matrix(q)
-    turned = np.empty((3, n), np.float32)
-    for axis in range(3):
-        a, b, c = r[axis, 0], r[axis, 1], r[axis, 2]
-        for i in range(n):
-            turned[axis, i] = a * head[0, i] + b * head[1, i] + c * head[2, i]
-
-    points = np.empty((3, n), np.float32)
-    slope = head  # x/z, y/z and 1/z, in the space that is no longer needed
-    for i in range(n):
-        points[2, i] = turned[2, i] + np.float32(q[5])
-        slope[2, i] = np.float32(1) / max(points[2, i], np.float32(1))
-    for axis in range(2):
-        shift = np.float32(q[3 + axis])
-        focal, centre = np.float32(camera[axis]), np.float32(camera[2 + axis])
-        for i in range(n):
-            slope[axis, i] = (turned[axis, i] + shift) * slope[2, i]
-            points[axis, i] = focal * slope[axis, i] + centre
-
-    axes = ((1.0, 0.0, 0.0), (0.0, math.cos(q[0]), math.sin(q[0])))
-    for p in range(len(jacobian)):
-        # First the motion in camera axes, then what the camera makes of it.
-        for axis in range(3):
-            after, last = (axis + 1) % 3, (axis + 2) % 3
+            amount = q[POSE + k]
+            x, y, z = (
+                x + amount * units[k, 0, i],
+                y + amount * units[k, 1, i],
+                z + amount * units[k, 2, i],
+            )
+        x, y, z = turned(r, x, y, z)
+        placed[2, i] = z + q[5]
+        nearness = 1 / max(z + q[5], 1)
+        across, down = (x + q[3]) * nearness, (y + q[4]) * nearness
+        placed[0, i], placed[1, i] = focal_x * across + camera[2], focal_y * down + camera[3]
+        for p in range(derivatives):
+            # First the motion in camera axes, then what the camera makes of it.
             if p < 3:
-                a = r[after, 2] if p == 2 else np.float32(axes[p][after])
-                b = r[last, 2] if p == 2 else np.float32(axes[p][last])
-                for i in range(n):
-                    jacobian[p, axis, i] = a * turned[last, i] - b * turned[after, i]
+                a, b, c = axes[p]
+                dx, dy, dz = b * z - c * y, c * x - a * z, a * y - b * x
             elif p < POSE:
-                for i in range(n):
-                    jacobian[p, axis, i] = p - 3 == axis
+                dx, dy, dz = lanes(p == 3), lanes(p == 4), lanes(p == 5)
             else:
-                a, b, c, k = r[axis, 0], r[axis, 1], r[axis, 2], p - POSE
-                for i in range(n):
-                    jacobian[p, axis, i] = (
-                        a * units[k, 0, i] + b * units[k, 1, i] + c * units[k, 2, i]
-                    )
-        for axis in range(2):
-            focal = np.float32(camera[axis])
-            for i in range(n):
-                across = jacobian[p, axis, i] - slope[axis, i] * jacobian[p, 2, i]
-                jacobian[p, axis, i] = focal * slope[2, i] * across
-    return points
+                k = p - POSE
+                dx, dy, dz = turned(r, units[k, 0, i], units[k, 1, i], units[k, 2, i])
+            jacobian[p, 0, i] = focal_x * nearness * (dx - across * dz)
+            jacobian[p, 1, i] = focal_y * nearness * (dy - down * dz)
+            jacobian[p, 2, i] = dz
 
 
-NO_JACOBIAN = _NO_UNITS = np.empty((0, 3, 0), np.float32)
+def project(base: Floats, units: Floats, q: Doubles, camera: Camera, jacobian: Floats) -> Floats:
+    """`place` for plain arrays: the points (3, n), and their derivatives in `jacobian`."""
+    points, count = Points.of(base, units, len(jacobian)), base.shape[1]
+    place(points, q, np.array(camera, float), len(jacobian))
+    if len(jacobian):
+        jacobian[:] = points.jacobian[..., :count]
+    return points.placed[:, :count].copy()
+
+
+NO_JACOBIAN = NO_UNITS = np.empty((0, 3, 0), np.float32)
 
 
 def to_picture(points: Floats, q: Doubles, camera: Camera) -> Floats:
     """Project rigid points in head axes, (3, n), to x and y in pixels and depth in millimetres."""
-    return project(points, _NO_UNITS, q, camera, NO_JACOBIAN)
+    return project(points, NO_UNITS, q, camera, NO_JACOBIAN)

@@ -1,5 +1,6 @@
 """The shape-free texture, by piecewise affine warp (Orozco et al., Eq. 4)."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -7,13 +8,31 @@ import cv2
 import numpy as np
 
 from mien.arrays import Floats, Indices, Pixels
-from mien.kernels import kernel
+from mien.kernels import Struct, inner_kernel, kernel
+from mien.kernels.lanes import LANES, padded, pixel_pairs, runs, zeros
 from mien.mesh.wireframe import Wireframe
 
 BORDER_PX = 2
 """Empty pixels around the face, so that filters need no special case at the edge."""
 # What lids and lashes can reach: half width, and height above and below the eye's corners.
 _EYE_REGION_MM = (19.0, 12.0, 8.0)
+
+
+class Bundles(Struct):
+    """A layout for kernels: a triangle in each lane, beside others with about as many pixels."""
+
+    numbers: Indices
+    """The triangles that have pixels. Spare lanes repeat the mesh's first, without any."""
+    corners: Indices
+    """(3, bundled triangles)"""
+    edges: Floats
+    """(4, bundled triangles): x and y in the texture, from the first corner to the other two."""
+    starts: Indices
+    """Bundle b has entries `starts[b]` to `starts[b + 1]` of the next two."""
+    pixels: Indices
+    """A lane whose triangle has run out of pixels names the first, which lies in the border."""
+    shares: Floats
+    """(2, entries): of the second and the third corner."""
 
 
 class TextureLayout(NamedTuple):
@@ -32,6 +51,7 @@ class TextureLayout(NamedTuple):
     """(2, pixels): the shares of a triangle's second and third corner."""
     mask: Floats
     """1 for the pixels that the texture has, 0 for the others."""
+    bundles: Bundles
 
 
 @lru_cache(maxsize=16)
@@ -71,86 +91,100 @@ def texture_layout(
         pixels.astype(np.int32),
         np.ascontiguousarray(barycentric[:, pixels]),
         (owner >= 0).astype(np.float32),
+        _bundle(vertices, mesh.triangles, owner, barycentric),
     )
 
 
-@kernel
 def _rasterise(
     vertices: Floats, triangles: Indices, width: int, height: int
 ) -> tuple[Indices, Floats]:
-    owner = np.empty(width * height, np.int32)
-    barycentric = np.empty((2, width * height), np.float32)
-    for i in range(len(owner)):
-        owner[i] = -1
-    for t in range(len(triangles)):
-        a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
-        x, y = vertices[0, a], vertices[1, a]
-        xb, yb, xc, yc = (
-            vertices[0, b] - x,
-            vertices[1, b] - y,
-            vertices[0, c] - x,
-            vertices[1, c] - y,
-        )
-        area = xb * yc - xc * yb
-        if area < 1e-4:
+    """Each pixel's triangle or -1, and the shares of its second and third corner."""
+    owner = np.full((height, width), -1, np.int32)
+    barycentric = np.zeros((2, height, width), np.float32)
+    for t, corners in enumerate(vertices.T[triangles]):
+        (x, y), ((xb, yb), (xc, yc)) = corners[0].tolist(), (corners[1:] - corners[0]).tolist()
+        if (area := xb * yc - xc * yb) < 1e-4:
             continue
-        for row in range(int(y + min(0, yb, yc)), int(y + max(0, yb, yc)) + 1):
-            for column in range(int(x + min(0, xb, xc)), int(x + max(0, xb, xc)) + 1):
-                second = ((column - x) * yc - (row - y) * xc) / area
-                third = ((row - y) * xb - (column - x) * yb) / area
-                if min(second, third, 1 - second - third) > -1e-4:
-                    i = row * width + column
-                    owner[i], barycentric[0, i], barycentric[1, i] = t, second, third
-    return owner, barycentric
+        rows = slice(int(y + min(0, yb, yc)), int(y + max(0, yb, yc)) + 1)
+        columns = slice(int(x + min(0, xb, xc)), int(x + max(0, xb, xc)) + 1)
+        down, across = np.arange(height)[rows, None] - y, np.arange(width)[columns] - x
+        second, third = (across * yc - down * xc) / area, (down * xb - across * yb) / area
+        inside = (second > -1e-4) & (third > -1e-4) & (second + third < 1 + 1e-4)
+        np.copyto(owner[rows, columns], t, where=inside)
+        np.copyto(barycentric[:, rows, columns], (second, third), where=inside)
+    return owner.ravel(), barycentric.reshape(2, -1)
+
+
+def _bundle(vertices: Floats, triangles: Indices, owner: Indices, barycentric: Floats) -> Bundles:
+    pixels = np.flatnonzero(owner >= 0)
+    counts = np.bincount(owner[pixels], minlength=len(triangles))
+    numbers = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].astype(np.int32)
+    starts = LANES * np.cumsum([0, *counts[numbers[::LANES]]], dtype=np.int32)
+    slots, shares = zeros(starts[-1], dtype=np.int32), zeros(2, starts[-1])
+    for place, t in enumerate(numbers.tolist()):
+        own = pixels[owner[pixels] == t]
+        at = starts[place // LANES] + place % LANES + LANES * np.arange(len(own))
+        slots[at], shares[:, at] = own, barycentric[:, own]
+    numbers = padded(numbers)
+    first, second, third = corners = padded(triangles[numbers].T)
+    edges = np.vstack(
+        [vertices[:, second] - vertices[:, first], vertices[:, third] - vertices[:, first]]
+    )
+    return Bundles(numbers, corners, padded(edges.astype(np.float32)), starts, slots, shares)
+
+
+@inner_kernel
+def interpolate(pixels: Pixels, rows: int, columns: int, x: float, y: float) -> float:
+    """Lanes of grey from a flat image of at least 2 x 2. Outside, its edge continues."""
+    # Whatever the coordinates, NaN too, they end up inside.
+    x, y = min(max(x, 0), columns - 1), min(max(y, 0), rows - 1)
+    column, row = min(math.floor(x), columns - 2), min(math.floor(y), rows - 2)
+    a, b = pixel_pairs(pixels, columns, row, column)
+    c, d = pixel_pairs(pixels[columns:], columns, row, column)
+    top, bottom = a + (x - column) * (b - a), c + (x - column) * (d - c)
+    return top + (y - row) * (bottom - top)  # type: ignore[no-any-return]
 
 
 @kernel
-def sample(image: Pixels, x: Floats, y: Floats, values: Floats) -> None:
-    """Interpolate a grey image of at least 2 x 2 at points. Outside, its edge continues."""
-    rows, columns = image.shape
-    flat = image.reshape(-1)
-    # In 256ths of a pixel, as integers: whatever the coordinates, NaN too, they end up inside.
-    last_x, last_y = np.float32(256 * columns - 257), np.float32(256 * rows - 257)
-    zero, one, stride = np.float32(0), np.uint32(1), np.uint32(columns)
-    index = np.empty(len(x), np.uint32)
-    across, down = np.empty(len(x), np.float32), np.empty(len(x), np.float32)
-    for i in range(len(x)):
-        fine_x, fine_y = x[i] * np.float32(256), y[i] * np.float32(256)
-        column = np.int32(min(fine_x if fine_x > zero else zero, last_x))
-        row = np.int32(min(fine_y if fine_y > zero else zero, last_y))
-        index[i] = (row >> 8) * np.int32(columns) + (column >> 8)
-        across[i] = np.float32(np.int32(column & 255)) * np.float32(1 / 256)
-        down[i] = np.float32(np.int32(row & 255)) * np.float32(1 / 256)
-    # Only this loop is not vectorised, so it does no more than fetch the four neighbours.
-    for i in range(len(x)):
-        above, below = index[i], index[i] + stride
-        index[i] = (
-            flat[above] | flat[above + one] << 8 | flat[below] << 16 | flat[below + one] << 24
-        )
-    for i in range(len(x)):
-        four = index[i]
-        a, b = np.float32(np.int32(four & 255)), np.float32(np.int32(four >> 8 & 255))
-        c, d = np.float32(np.int32(four >> 16 & 255)), np.float32(np.int32(four >> 24))
-        top, bottom = a + across[i] * (b - a), c + across[i] * (d - c)
-        values[i] = top + down[i] * (bottom - top)
+def _sample(pixels: Pixels, rows: int, columns: int, points: Floats) -> None:
+    for i in runs(0, points.shape[1]):
+        points[0, i] = interpolate(pixels, rows, columns, points[0, i], points[1, i])
+
+
+def sample(image: Pixels, x: Floats, y: Floats) -> Floats:
+    """Interpolate a grey image at points (n,)."""
+    points = padded(np.array([x, y], np.float32))
+    _sample(*_flat(image), points)
+    return points[0, : len(x)]
 
 
 @kernel
-def warp(image: Pixels, points: Floats, layout: TextureLayout, texture: Floats) -> None:
-    """Eq. 4: fill the layout's pixels of a flat `texture` from the mesh at `points` (2+, n)."""
-    count, shares = len(layout.pixels), layout.barycentric
-    x, y = np.empty(count, np.float32), np.empty(count, np.float32)
-    for t in range(len(layout.triangles)):
-        a, b, c = layout.triangles[t, 0], layout.triangles[t, 1], layout.triangles[t, 2]
-        xa, ya = points[0, a], points[1, a]
-        xb, yb, xc, yc = points[0, b] - xa, points[1, b] - ya, points[0, c] - xa, points[1, c] - ya
-        for i in range(np.uint32(layout.starts[t]), np.uint32(layout.starts[t + 1])):
-            x[i] = xa + shares[0, i] * xb + shares[1, i] * xc
-            y[i] = ya + shares[0, i] * yb + shares[1, i] * yc
-    values = np.empty(count, np.float32)
-    sample(image, x, y, values)
-    for i in range(count):
-        texture[np.uint32(layout.pixels[i])] = values[i]
+def warp(
+    pixels: Pixels,
+    rows: int,
+    columns: int,
+    points: Floats,
+    bundles: Bundles,
+    outlines: Floats,
+    texture: Floats,
+) -> None:
+    """Eq. 4: fill the layout's pixels of a flat `texture` from the mesh at `points` (2+, n).
+
+    `outlines` (6, bundled triangles) receives x and y of each triangle's first corner, and of its
+    edges to the other two.
+    """
+    for row in range(6):
+        coordinates, corner = points[row % 2], row // 2
+        for t in runs(0, outlines.shape[1]):
+            at = coordinates[bundles.corners[corner, t]]
+            outlines[row, t] = at - outlines[row % 2, t] if corner else at
+    for bundle, t in enumerate(runs(0, outlines.shape[1])):
+        for i in runs(bundles.starts[bundle], bundles.starts[bundle + 1]):
+            second, third = bundles.shares[0, i], bundles.shares[1, i]
+            x = outlines[0, t] + second * outlines[2, t] + third * outlines[4, t]
+            y = outlines[1, t] + second * outlines[3, t] + third * outlines[5, t]
+            texture[bundles.pixels[i]] = interpolate(pixels, rows, columns, x, y)
+    texture[0] = 0
 
 
 def shape_free_texture(image: Pixels, points: Floats, layout: TextureLayout) -> Floats:
@@ -158,10 +192,11 @@ def shape_free_texture(image: Pixels, points: Floats, layout: TextureLayout) -> 
 
     Nothing is smoothed here: shrink an image that is much finer than the texture first.
     """
-    texture = np.zeros((layout.height, layout.width), np.float32)
-    image, points = (
-        np.require(image, np.uint8, ["C", "W"]),
-        np.require(points, np.float32, ["C", "W"]),
-    )
-    warp(image, points, layout, texture.reshape(-1))
+    texture, bundles = np.zeros((layout.height, layout.width), np.float32), layout.bundles
+    points, outlines = np.require(points, np.float32, ["C", "W"]), zeros(6, len(bundles.numbers))
+    warp(*_flat(image), points, bundles, outlines, texture.reshape(-1))
     return texture
+
+
+def _flat(image: Pixels) -> tuple[Pixels, int, int]:
+    return np.require(image, np.uint8, ["C", "W"]).reshape(-1), image.shape[0], image.shape[1]

@@ -1,36 +1,63 @@
 """Runs mien's own small networks, which `scripts/readers/` trains."""
 
+import ctypes
 import threading
-from functools import cache
+from typing import Any, cast
+
+import numpy as np
 
 from mien.arrays import Floats
+from mien.kernels import Struct
 from mien.networks.network import load_interpreter
 
 
-class _LoadedReader:
-    def __init__(self, name: str) -> None:
-        self.interpreter = interpreter = load_interpreter(f"readers/{name}.tflite")
-        self.patches, self.sights = (
-            interpreter.tensor(entry["index"]) for entry in interpreter.get_input_details()
-        )
-        self.output = interpreter.get_output_details()[0]["index"]
+class Tensors(Struct):
+    """The inputs and outputs of one network, in its own memory."""
+
+    patches: Floats
+    """(n, pixels)"""
+    sights: Floats
+    """(n, 2): x and y of the line of sight to each patch."""
+    outputs: Floats
+    """(n, outputs)"""
 
 
-class _LoadedReaders(threading.local):
-    """An interpreter serves one thread."""
+class ReaderTensors(Struct):
+    eye: Tensors
+    mouth: Tensors
+    brow: Tensors
+
+
+class Readers:
+    """Write patches and sights into `tensors`, `run`, and find the outputs there."""
 
     def __init__(self) -> None:
-        self.get = cache(_LoadedReader)
+        names = "eye", "mouth", "brow"
+        self._interpreters = [load_interpreter(f"readers/{name}.tflite") for name in names]
+        self.tensors = ReaderTensors(*map(_tensors_of, self._interpreters))
+
+    def run(self) -> None:
+        for interpreter in self._interpreters:
+            interpreter.invoke()
 
 
-_LOADED = _LoadedReaders()
+def _tensors_of(interpreter: Any) -> Tensors:
+    entries = *interpreter.get_input_details(), *interpreter.get_output_details()
+    return Tensors(*(_lasting_view(interpreter, entry["index"]) for entry in entries))
 
 
-def run_reader(name: str, patches: Floats, sights: Floats) -> Floats:
-    """The outputs (n, k) for patches (n, rows, columns, 1), seen along `sights` (n, 2)."""
-    reader = _LOADED.get(name)
-    reader.patches()[:] = patches
-    reader.sights()[:] = sights
-    reader.interpreter.invoke()
-    outputs: Floats = reader.interpreter.get_tensor(reader.output)
-    return outputs
+def _lasting_view(interpreter: Any, index: int) -> Floats:
+    """LiteRT will not run while its own views exist. Tensors move only if allocated again."""
+    tensor = interpreter.tensor(index)()
+    memory = (ctypes.c_float * tensor.size).from_address(tensor.ctypes.data)
+    return np.ctypeslib.as_array(memory).reshape(len(tensor), -1)
+
+
+_LOADED = threading.local()
+
+
+def own_readers() -> Readers:
+    """Those of this thread, since an interpreter serves only one."""
+    if not hasattr(_LOADED, "readers"):
+        _LOADED.readers = Readers()
+    return cast(Readers, _LOADED.readers)

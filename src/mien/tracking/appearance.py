@@ -1,18 +1,16 @@
 """The online appearance model: a Gaussian for each pixel (Orozco et al., Eq. 9-11 and 18)."""
 
 import math
-from typing import NamedTuple
-
-import numpy as np
 
 from mien.arrays import Floats
-from mien.kernels import kernel
+from mien.kernels import Struct, inner_kernel
+from mien.kernels.lanes import runs, zeros
 
 OUTLIER_SIGMAS = 3.0
 """c in Eq. 18."""
 
 
-class Appearance(NamedTuple):
+class Appearance(Struct):
     """Eq. 9: independent Gaussians over the pixels of a flat texture."""
 
     mean: Floats
@@ -21,18 +19,20 @@ class Appearance(NamedTuple):
     """t: how many frames each pixel has been learnt from."""
 
     @classmethod
-    def from_texture(cls, texture: Floats, variance: float) -> "Appearance":
-        """The model after its first frame."""
-        return cls(texture.copy(), np.full_like(texture, variance), np.ones_like(texture))
+    def blank(cls, pixels: int, variance: float) -> "Appearance":
+        """It is the model after one frame as soon as `mean` holds that frame's texture."""
+        rows = zeros(3, pixels)
+        rows[1], rows[2] = variance, 1
+        return cls(*rows)
 
 
-@kernel
-def outlier_weight(squared_sigmas: float) -> np.float32:
-    """ξ of Eq. 18, for the square of a pixel's normalised residual."""
-    return min(np.float32(1), np.float32(OUTLIER_SIGMAS) / np.float32(math.sqrt(squared_sigmas)))
+@inner_kernel
+def outlier_weight(sigmas: float) -> float:
+    """ξ of Eq. 18, for a pixel's normalised residual."""
+    return OUTLIER_SIGMAS / max(abs(sigmas), OUTLIER_SIGMAS)
 
 
-@kernel
+@inner_kernel
 def learn(
     model: Appearance,
     texture: Floats,
@@ -45,13 +45,12 @@ def learn(
 
     Each pixel counts as far as it is `seen` (0 to 1) and is no outlier.
     """
-    mean, variance, frames = model
-    for i in range(len(mean)):
+    mean, variance, frames = model.mean, model.variance, model.frames
+    for i in runs(0, len(mean)):
         residual = texture[i] - mean[i]
-        weight = seen[i] * outlier_weight(residual * residual / variance[i])
+        weight = seen[i] * outlier_weight(residual / math.sqrt(variance[i]))
         frames[i] += weight
-        start = np.float32(1) / frames[i]
-        mean[i] += weight * max(np.float32(forgetting), start) * residual
-        rate = weight * max(np.float32(variance_forgetting), start)
-        spread = variance[i] + rate * (residual * residual - variance[i])
-        variance[i] = max(spread, np.float32(least_variance))
+        start = 1 / frames[i]
+        mean[i] += weight * max(start, forgetting) * residual
+        rate = weight * max(start, variance_forgetting)
+        variance[i] = max(variance[i] + rate * (residual * residual - variance[i]), least_variance)

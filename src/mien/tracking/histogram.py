@@ -1,10 +1,10 @@
 """Quantiles of a whole clip in flat memory, from the time spent at each step of a scale."""
 
 from mien.arrays import Floats
-from mien.kernels import kernel
+from mien.kernels import inner_kernel
 
 
-@kernel
+@inner_kernel
 def exceeded_step(seconds: Floats, first: int, share: float) -> int:
     """The step that `share` of the time from step `first` on lies above."""
     remaining_s, step = 0.0, len(seconds) - 1

@@ -1,96 +1,177 @@
 """Everything that is read from one face once its head has been followed onto a frame."""
 
 import math
+from collections import namedtuple
+from typing import Any
 
 import numpy as np
 
-from mien.arrays import Doubles, Pixels
+from mien.arrays import Doubles
 from mien.face import Face
+from mien.kernels import Struct, fixed_types, inner_kernel, kernel
+from mien.mesh.camera import NO_DERIVATIVES, Points, place
 from mien.mesh.wireframe import Wireframe
+from mien.networks.reader import ReaderTensors, own_readers
 from mien.points import FacePoints
 from mien.settings import Method
-from mien.tracking.baseline import Baseline
-from mien.tracking.expression.reader import read_face
-from mien.tracking.eyes.eye import EyeState
-from mien.tracking.eyes.pair import EyePair
-from mien.tracking.head.kernels import COVERED_MATCH
-from mien.tracking.head.model import HeadModel
+from mien.shapes import BlendShapes
+from mien.tracking.baseline import COLUMN_PLACES, Baseline, count_from
+from mien.tracking.expression.reader import FaceReading, read_face, show_face
+from mien.tracking.expression.rest import observe_rest
+from mien.tracking.eyes.eye import Eye, EyeState
+from mien.tracking.eyes.pair import EyePair, eye_of, eye_view, gaze_deg, measure_eyes, show_eyes
+from mien.tracking.eyes.socket import sockets_on
+from mien.tracking.head.kernels import COVERED_MATCH, Head, mesh_box
+from mien.tracking.head.model import FADED, HeadModel
 from mien.tracking.view import TrackView
 
 _FIRST_STEP_S = 0.001
 _LONGEST_STEP_S = 0.1  # a frame after a pause teaches no more than this
+# Where each field is in a `Face`, by its name.
+_AT: Any = namedtuple("Places", Face._fields)(*range(len(Face._fields)))
+
+
+class Measurement(Struct):
+    """One track as kernels measure it."""
+
+    head: Head
+    eyes: EyePair
+    reading: FaceReading
+    baseline: Baseline
+    outer_corners: Points
+    """Of the eyes."""
+    values: Doubles
+    """The numbers among the fields of `Face`, in its order. NaN stands for `None`."""
 
 
 class Measurer:
     """Measures one track. It outlives the track's head models, and so does what it learns."""
 
     def __init__(self, mesh: Wireframe, method: Method, eye_distance_mm: float | None) -> None:
-        self._mesh, self._given_mm = mesh, eye_distance_mm
-        self.baseline = Baseline()
-        self._eyes = EyePair(self.baseline.gaps, method)
+        self._mesh, self._given_mm, self._placed_by_head = (
+            mesh,
+            eye_distance_mm,
+            method.head_places_eyes,
+        )
+        self.baseline = baseline = Baseline.unknown()
+        self._eyes = [
+            Eye.unseen(gap, method.lids) for gap in (baseline.left_gap, baseline.right_gap)
+        ]
+        self._reading, self._values = FaceReading.blank(), np.full(len(Face._fields), np.nan)
         self._longest_step_s = _FIRST_STEP_S
 
     def place(self, head: HeadModel) -> None:
         """Go on with a new head model."""
-        self._head = head
-        self._eyes.place(head, self._mesh.eye_corners)
+        self._head, corners, (rest, units, _) = head, self._mesh.eye_corners, head.surface
+        pose = head.state if self._placed_by_head else head.state.copy()
+        left, right = self._eyes
+        eyes = EyePair(
+            left, right, sockets_on(head.surface, corners), pose, not self._placed_by_head
+        )
+        outer = Points.of(rest[:, corners[:, 0]], units[..., corners[:, 0]])
+        self._struct = Measurement(
+            head.struct, eyes, self._reading, self.baseline, outer, self._values
+        )
         if self._given_mm:
-            left, right = head.surface.rest[:, self._mesh.eye_corners].mean(2).T
-            self.baseline.scale = self._given_mm / float(np.linalg.norm(left - right))
+            self.baseline.scale = self._given_mm / math.dist(*rest[:, corners].mean(2).T)
 
-    def measure(self, track: int, image: Pixels, state: Doubles, elapsed_s: float) -> Face:
+    def measure(self, track: int, subject: int | None, state: Doubles, elapsed_s: float) -> Face:
         """The face on the frame that the head was just followed onto, reported in `state`."""
-        head, eyes, baseline, scale = self._head, self._eyes, self.baseline, self.baseline.scale
-        eyes.measure(elapsed_s)
-        features, lip_gap_mm, points = read_face(head, eyes.readings, eyes.points_px)
+        head, reading, readers = self._head, self._reading, own_readers()
+        _show(self._struct, readers.tensors)
+        readers.run()
         # One picture cannot show what is rest, so a photo is measured by the readers' guess.
         step_s, self._longest_step_s = min(elapsed_s, self._longest_step_s), _LONGEST_STEP_S
-        baseline.rest.observe(features, step_s)
-
-        (left_mm, left_error), (right_mm, right_error) = (eye.gap() for eye in eyes.eyes)
-        (left_x, left_y), (right_x, right_y) = eyes.iris_px(0), eyes.iris_px(1)
-        eye_pitch, eye_yaw, gaze_pitch, gaze_yaw = eyes.gaze_deg or (None,) * 4
-        pitch, yaw, roll = state[:3].tolist()
-        x_px, y_px, size_px, x_mm, y_mm, z_mm = head.between_eyes(state)
-        return Face(
-            track,
-            min(max(head.match, 0.0), 1.0),
-            x_px,
-            y_px,
-            size_px,
-            math.degrees(pitch),
-            math.degrees(yaw),
-            math.degrees(math.remainder(roll, math.tau)),
-            x_mm * scale,
-            y_mm * scale,
-            z_mm * scale,
-            aperture_left_mm=left_mm and left_mm * scale,
-            aperture_right_mm=right_mm and right_mm * scale,
-            iris_left_x_px=left_x,
-            iris_left_y_px=left_y,
-            iris_right_x_px=right_x,
-            iris_right_y_px=right_y,
-            eye_pitch_deg=eye_pitch,
-            eye_yaw_deg=eye_yaw,
-            gaze_pitch_deg=gaze_pitch,
-            gaze_yaw_deg=gaze_yaw,
-            lip_gap_mm=None if math.isnan(lip_gap_mm) else lip_gap_mm * scale,
-            lid_error_left=left_error,
-            lid_error_right=right_error,
-            landmarks=FacePoints(points),
-            box=head.box(),
-            **baseline.measures((left_mm, right_mm), eye_pitch, eye_yaw, features),
+        box = _measure(
+            self._struct, readers.tensors, state, head.match, head.sharpness, elapsed_s, step_s
         )
+        fields: list[Any] = [
+            x if x == x else None for x in self._values.tolist()
+        ]  # NaN differs from itself
+        fields[_AT.track], fields[_AT.subject], fields[_AT.box] = track, subject, box
+        fields[_AT.shapes] = BlendShapes(self.baseline.blend.shapes.copy(), reading.features.copy())
+        fields[_AT.landmarks] = FacePoints(reading.points_px)
+        return tuple.__new__(Face, fields)
 
-    def sees_unmatched_region(self, image: Pixels) -> bool:
+    def sees_unmatched_region(self) -> bool:
         """Whether a region that fails to match is plain to see: the model then holds its cover."""
-        left, right, *_ = (match < COVERED_MATCH for match in self._head.part_matches)
-        left_shows, right_shows = (eye.state is EyeState.OPEN for eye in self._eyes.eyes)
-        return (left and left_shows) or (right and right_shows)
+        pairs = zip(self._eyes, self._head.part_matches, strict=False)
+        return any(eye.state == EyeState.OPEN and match < COVERED_MATCH for eye, match in pairs)
 
     def view(self, track: int) -> TrackView:
         """The mesh and the models on the latest frame."""
-        head = self._head
-        left, right = self._eyes.view(0), self._eyes.view(1)
+        head, (left, right) = self._head, map(eye_view, self._eyes)
         vertices = np.ascontiguousarray(head.points()[:2].T)
         return TrackView(track, vertices, self._mesh.triangles, head.view(), left, right)
+
+
+@fixed_types
+@kernel
+def _show(face: Measurement, readers: ReaderTensors) -> None:
+    show_eyes(face.eyes, face.head.fine, readers.eye)
+    show_face(face.reading, face.eyes, face.head.fine, face.head.motion.state, readers)
+
+
+@fixed_types
+@kernel
+def _measure(
+    face: Measurement,
+    readers: ReaderTensors,
+    state: Doubles,
+    match: float,
+    sharpness: float,
+    elapsed_s: float,
+    learnt_s: float,
+) -> tuple[float, float, float, float]:
+    """Fill `face.values`, and return the box."""
+    eyes, reading, baseline, values = face.eyes, face.reading, face.baseline, face.values
+    measure_eyes(eyes, face.head.fine, readers.eye.outputs, sharpness > FADED, elapsed_s)
+    read_face(reading, eyes, face.head.fine, readers)
+    observe_rest(baseline.rest, reading.features, learnt_s)
+
+    values[_AT.confidence] = min(max(match, 0.0), 1.0)
+    _put_pose(face, state)
+    for side in range(2):
+        eye = eye_of(eyes, side)
+        is_seen = eye.state != EyeState.COVERED
+        values[_AT.aperture_left_mm + side] = baseline.scale * eye.gap_mm if is_seen else np.nan
+        values[_AT.lid_error_left + side] = eye.error_mm / eye.relaxed.mm if is_seen else np.nan
+        for axis in range(2):
+            at_px = eye.points_px[0, axis] if eye.state == EyeState.OPEN else np.nan
+            values[_AT.iris_left_x_px + 2 * side + axis] = at_px
+    pitch, yaw, values[_AT.gaze_pitch_deg], values[_AT.gaze_yaw_deg] = gaze_deg(
+        eyes, readers.eye.outputs
+    )
+    values[_AT.eye_pitch_deg], values[_AT.eye_yaw_deg] = pitch, yaw
+    values[_AT.lip_gap_mm] = baseline.scale * reading.lip_gap_mm
+    left_mm, right_mm = values[_AT.aperture_left_mm], values[_AT.aperture_right_mm]
+    count_from(baseline, reading.features, left_mm, right_mm, pitch, yaw)
+    for column in range(len(COLUMN_PLACES)):
+        values[COLUMN_PLACES[column]] = baseline.blend.columns[column]
+    return mesh_box(face.head, face.head.motion.state)
+
+
+@inner_kernel
+def _put_pose(face: Measurement, q: Doubles) -> None:
+    """The angles, and the outer eye corners' midpoint and distance."""
+    values, camera, corners, scale = (
+        face.values,
+        face.head.camera,
+        face.outer_corners,
+        face.baseline.scale,
+    )
+    values[_AT.pitch_deg], values[_AT.yaw_deg] = math.degrees(q[0]), math.degrees(q[1])
+    values[_AT.roll_deg] = (math.degrees(q[2]) + 180) % 360 - 180
+    place(corners, q, camera, NO_DERIVATIVES)
+    points, squared_mm = corners.placed, 0.0
+    depth_mm = (points[2, 0] + points[2, 1]) / 2
+    for axis in range(2):
+        at_px = (points[axis, 0] * points[2, 0] + points[axis, 1] * points[2, 1]) / (2 * depth_mm)
+        values[_AT.x_px + axis] = at_px
+        values[_AT.x_mm + axis] = scale * (at_px - camera[2 + axis]) * depth_mm / camera[axis]
+    for axis in range(3):
+        squared_mm += (corners.base[axis, 0] - corners.base[axis, 1]) ** 2
+    values[_AT.size_px], values[_AT.z_mm] = (
+        math.sqrt(squared_mm) * camera[1] / depth_mm,
+        scale * depth_mm,
+    )

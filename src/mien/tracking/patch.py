@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mien.arrays import Doubles, Floats, Pixels
-from mien.kernels import kernel
-from mien.mesh.camera import rotation_matrix
-from mien.mesh.texture import sample
+from mien.arrays import Doubles, Floats
+from mien.kernels import inner_kernel, kernel
+from mien.kernels.lanes import lanes, runs, total
+from mien.mesh.camera import Points, Vector, rotation
+from mien.tracking.crop import Window, grey_at
 
 _DARK_GREY = 4.0  # keeps noise from counting in the dark
 _FAINT = 0.02  # a share of the brightness: less contrast than this is not amplified
+_COLUMN_NUMBERS = np.arange(64, dtype=np.float32)
 
 
 class Grid(NamedTuple):
@@ -19,6 +21,7 @@ class Grid(NamedTuple):
 
     rows: int
     columns: int
+    """A whole number of runs."""
     pixel_mm: float
     left_mm: float
     top_mm: float
@@ -26,64 +29,83 @@ class Grid(NamedTuple):
     depth_mm: float
 
 
-@kernel
-def line_of_sight(q: Doubles) -> Floats:
+class Plane(NamedTuple):
+    """Such a plane in a crop: the pixel of its origin, and of a millimetre across and down."""
+
+    x: float
+    y: float
+    across_x: float
+    across_y: float
+    down_x: float
+    down_y: float
+
+
+@inner_kernel
+def plane_of(points: Points, first: int, depth_mm: float) -> Plane:
+    """From `first` on, `points` are an origin and the ends of its three unit vectors."""
+    placed = points.placed
+    x, y = np.float64(placed[0, first]), np.float64(placed[1, first])
+    return Plane(
+        x + depth_mm * (placed[0, first + 3] - x),
+        y + depth_mm * (placed[1, first + 3] - y),
+        placed[0, first + 1] - x,
+        placed[1, first + 1] - y,
+        placed[0, first + 2] - x,
+        placed[1, first + 2] - y,
+    )
+
+
+@inner_kernel
+def in_crop(plane: Plane, across_mm: float, down_mm: float) -> tuple[float, float]:
+    x, y, across_x, across_y, down_x, down_y = plane
+    return x + down_x * down_mm + across_x * across_mm, y + down_y * down_mm + across_y * across_mm
+
+
+@inner_kernel
+def in_picture(window: Window, plane: Plane, points_mm: Floats, first: int) -> tuple[float, float]:
+    """The picture's pixel for x and y at `first` in `points_mm`."""
+    x, y = in_crop(plane, points_mm[first], points_mm[first + 1])
+    return window.left + x, window.top + window.row_step * y
+
+
+@inner_kernel
+def line_of_sight(q: Doubles) -> Vector:
     """The unit vector from the camera to a head in state `q`, in head axes."""
-    r, distance = rotation_matrix(q), math.sqrt(q[3] ** 2 + q[4] ** 2 + q[5] ** 2)
-    sight = np.empty(3, np.float32)
-    for axis in range(3):
-        sight[axis] = (r[0, axis] * q[3] + r[1, axis] * q[4] + r[2, axis] * q[5]) / distance
-    return sight
+    distance, (a, b, c) = math.sqrt(q[3] * q[3] + q[4] * q[4] + q[5] * q[5]), rotation(q)
+    x, y, z = q[3] / distance, q[4] / distance, q[5] / distance
+    return (
+        a[0] * x + b[0] * y + c[0] * z,
+        a[1] * x + b[1] * y + c[1] * z,
+        a[2] * x + b[2] * y + c[2] * z,
+    )
 
 
-@kernel
-def sample_grid(image: Pixels, axes: Floats, grid: Grid, patch: Floats) -> None:
-    """Fill a flat `patch`. `axes` (2+, 4) holds the origin and the unit vectors' ends in pixels."""
-    # Two samples across each pixel, since a crop keeps all of its columns but not of its rows.
-    across = 2 * grid.columns
-    positions = np.empty((2, grid.rows * across), np.float32)
-    for axis in range(2):
-        origin = axes[axis, 0]
-        x, y, z = axes[axis, 1] - origin, axes[axis, 2] - origin, axes[axis, 3] - origin
-        origin += (grid.left_mm - grid.pixel_mm / 4) * x + grid.top_mm * y + grid.depth_mm * z
-        step = np.float32(x * grid.pixel_mm / 2)
-        for row in range(grid.rows):
-            start, first = np.float32(origin + row * grid.pixel_mm * y), np.uint(row * across)
-            for column in range(np.uint(across)):
-                positions[axis, first + column] = start + step * np.float32(np.int32(column))
-    values = np.empty(positions.shape[1], np.float32)
-    sample(image, positions[0], positions[1], values)
-    for i in range(len(patch)):
-        patch[i] = np.float32(0.5) * (values[2 * i] + values[2 * i + 1])
+@inner_kernel
+def take_patch(window: Window, plane: Plane, grid: Grid, patch: Floats) -> None:
+    """Fill a flat `patch`, as a reader is to see it."""
+    for row in range(grid.rows):
+        down_mm = grid.top_mm + row * grid.pixel_mm
+        for i in runs(0, grid.columns):
+            # Two samples across each pixel, since a crop keeps all of its columns but not its rows.
+            across_mm = grid.left_mm - grid.pixel_mm / 4 + grid.pixel_mm * _COLUMN_NUMBERS[i]
+            grey = lanes(0)
+            for half in range(2):
+                x, y = in_crop(plane, across_mm + half * grid.pixel_mm / 2, down_mm)
+                grey += grey_at(window, x, y)
+            patch[i + row * grid.columns] = 0.5 * grey
+    standardise(patch)
 
 
 @kernel
 def standardise(patch: Floats) -> None:
     """Take level and contrast out of a flat patch. The root keeps glints from setting the scale."""
-    total = squares = np.float32(0)
-    for i in range(len(patch)):
-        patch[i] = math.sqrt(patch[i] + np.float32(_DARK_GREY))
-        total += patch[i]
-    mean = total / np.float32(len(patch))
-    for i in range(len(patch)):
+    sums = squares = lanes(0)
+    for i in runs(0, len(patch)):
+        patch[i] = math.sqrt(patch[i] + _DARK_GREY)
+        sums += patch[i]
+    mean = total(sums) / len(patch)
+    for i in runs(0, len(patch)):
         squares += (patch[i] - mean) * (patch[i] - mean)
-    gain = np.float32(1 / (math.sqrt(squares / len(patch)) + _FAINT * mean))
-    for i in range(len(patch)):
+    gain = 1 / (math.sqrt(total(squares) / len(patch)) + _FAINT * mean)
+    for i in runs(0, len(patch)):
         patch[i] = (patch[i] - mean) * gain
-
-
-@kernel
-def place_points(
-    points_mm: Floats, axes: Floats, grid: Grid, to_picture: tuple[float, float, float]
-) -> Floats:
-    """The picture's pixels (n, 2) of flat x and y on a grid. `to_picture` is the crop's."""
-    left, top, row_px = to_picture
-    points = np.empty((len(points_mm) // 2, 2), np.float32)
-    for axis in range(2):
-        origin = axes[axis, 0]
-        x, y = axes[axis, 1] - origin, axes[axis, 2] - origin
-        origin += grid.depth_mm * (axes[axis, 3] - origin)
-        for i in range(len(points)):
-            at = origin + x * points_mm[2 * i] + y * points_mm[2 * i + 1]
-            points[i, axis] = top + row_px * at if axis else left + at
-    return points

@@ -12,6 +12,7 @@ from mien.mesh.candide import read_candide
 from mien.mesh.wireframe import shipped_wireframe
 from mien.naming.subjects import Subjects
 from mien.networks.landmarks import FaceLandmarker
+from mien.networks.reader import own_readers
 from mien.recognition.models.vectors import prepare
 from mien.settings import MAX_FACES, Method, Optics, require_count
 from mien.tracking.baseline import Baseline
@@ -47,6 +48,7 @@ class Tracker:
         method = method or Method()
         mesh = shipped_wireframe() if method.mesh is None else read_candide(method.mesh)
         head_layout(mesh, method)  # computed now, so that the first face does not wait for it
+        own_readers()
         prepare()
         kit = Toolkit(mesh, method, FaceLandmarker(optics.pixel_aspect), optics)
         self._subjects = Subjects()
@@ -56,6 +58,7 @@ class Tracker:
         self._baselines: dict[int, Baseline] = {}
         self._rests: dict[int, list[Face]] = {}
         """By track, the faces that were said to be at rest. The latest come last."""
+        self._rest_taken: dict[int, list[Face]] = {}
         self._namer = None
         if gallery is not None:
             from mien.naming.namer import Namer  # galleries are loaded only when needed
@@ -91,7 +94,7 @@ class Tracker:
             self._baselines[track.number] = track.measurer.baseline
             if self._rests:
                 self._share_rest(track.number)
-            face = track.measure(image, elapsed_s)
+            face = track.measure(self._subjects.of_track.get(track.number), elapsed_s)
             faces.append(self._namer.name(track, face, image, time_s) if self._namer else face)
         self._subjects.update(tracks, time_s)
         self._faces = list(map(self._with_subject, faces))
@@ -141,7 +144,9 @@ class Tracker:
         subjects = self._subjects.of_track
         for other, faces in reversed(self._rests.items()):
             if subjects[other] == subjects.get(track):
-                self._baselines[track].take(faces)
+                if self._rest_taken.get(track) is not faces:
+                    self._rest_taken[track] = faces
+                    self._baselines[track].take(faces)
                 return
 
     def _track_at(self, track: int, time_s: float) -> int:
@@ -150,6 +155,8 @@ class Tracker:
         return successor if time_s >= since_s else track
 
     def _with_subject(self, face: Face) -> Face:
+        if face.subject == self._subjects.of_track[face.track]:
+            return face
         fields = list(face)  # three times as fast as `_replace`
         fields[_SUBJECT] = self._subjects.of_track[face.track]
         return Face._make(fields)

@@ -1,14 +1,14 @@
 import pytest
 
-from mien.tracking.eyes.relaxed_gap import RelaxedGap
+from mien.tracking.eyes.relaxed_gap import RelaxedGap, observe_gap
 
 
 def relaxed_mm(*stretches):
     """Each stretch is a gap, the eye's pitch and a length in seconds."""
-    relaxed = RelaxedGap()
+    relaxed = RelaxedGap.unknown()
     for gap_mm, pitch_deg, length_s in stretches:
         for _ in range(10 * length_s):
-            relaxed.observe(gap_mm, pitch_deg, 0.1)
+            observe_gap(relaxed, gap_mm, pitch_deg, 0.1)
     return relaxed.mm
 
 

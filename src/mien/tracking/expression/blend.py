@@ -1,13 +1,15 @@
 """From the readers' movements and the eyes, to blend shapes and the table's expression columns."""
 
 import math
+from functools import cache
 from importlib.resources import files
 
 import numpy as np
 
 from mien.actions import ACTIONS
-from mien.arrays import Floats
-from mien.kernels import fixed_types, kernel
+from mien.arrays import Doubles, Floats
+from mien.kernels import Struct, inner_kernel
+from mien.kernels.lanes import lanes, padded, runs, total, zeros
 from mien.shapes import SHAPE_NAMES
 from mien.tracking.expression.outputs import BROW_MOVEMENTS, MOUTH_MOVEMENTS, MOVEMENTS, SIDES
 
@@ -17,7 +19,7 @@ UNMEASURED = (
 )
 """The shapes whose names begin so stay empty: the readers do not see them (docs/readers.md)."""
 EXCURSIONS = ("smile_left_mm", "smile_right_mm", "brow_left_mm", "brow_right_mm")
-COLUMNS = (*(action.name for action in ACTIONS), *EXCURSIONS)
+COLUMNS = (*(action.name for action in ACTIONS), *EXCURSIONS, "lid_left", "lid_right")
 _SHAPE_GAIN = 1.1  # in doubt a reader answers toward rest, so its shapes come out a tenth small
 _FULL_LOOK_DEG = 35.0  # about as far as an eye turns without strain
 _FULL_WIDE_MM = 2.0  # beyond the relaxed gap
@@ -51,53 +53,77 @@ _ACTION_SOURCES = np.array(
 _ACTION_WEIGHTS = np.array([weight for action in ACTIONS for _, weight in action.shapes], float)
 
 
-def _decoder(part: str) -> tuple[Floats, Floats]:
+class Decoder(Struct):
+    """A network with one hidden layer, whose outputs are added to its inputs."""
+
+    inward: Floats
+    """(features + 1, hidden): the last row is the bias."""
+    outward: Floats
+    """(features, hidden)"""
+    bias: Floats
+    hidden: Floats
+
+    @classmethod
+    def of(cls, part: str) -> "Decoder":
+        inward, outward, bias = _weights(part)
+        return cls(inward, outward, bias, zeros(inward.shape[1]))
+
+
+@cache
+def _weights(part: str) -> tuple[Floats, Floats, Floats]:
     with files("mien.networks").joinpath(f"readers/{part}.npz").open("rb") as file:
         arrays = dict(np.load(file))
-    return np.ascontiguousarray(arrays["inward"]), np.ascontiguousarray(arrays["outward"])
+    return padded(arrays["inward"]), padded(arrays["outward"][:-1].T), arrays["outward"][-1].copy()
 
 
-_MOUTH_INWARD, _MOUTH_OUTWARD = _decoder("mouth")
-_BROW_INWARD, _BROW_OUTWARD = _decoder("brow")
+class Blend(Struct):
+    """`express` fills the last three."""
+
+    mouth: Decoder
+    brow: Decoder
+    movements: Floats
+    shapes: Floats
+    columns: Doubles
+    """The values of `MOVEMENTS`, `SHAPE_NAMES` and `COLUMNS`. NaN stands for not seen."""
+
+    @classmethod
+    def blank(cls) -> "Blend":
+        movements, shapes = (np.empty(len(names), np.float32) for names in (MOVEMENTS, SHAPE_NAMES))
+        return cls(
+            Decoder.of("mouth"), Decoder.of("brow"), movements, shapes, np.empty(len(COLUMNS))
+        )
 
 
-@kernel
-def _decode(change: Floats, inward: Floats, outward: Floats) -> None:
-    """Turn a change of features into movements, in place. Each matrix's last row is its bias."""
-    hidden = inward[-1].copy()
-    for i in range(len(change)):
-        for j in range(len(hidden)):
-            hidden[j] += change[i] * inward[i, j]
-    for j in range(len(hidden) + 1):
-        amount = hidden[j] if j < len(hidden) else np.float32(1)
-        if amount > 0:
-            for i in range(len(change)):
-                change[i] += amount * outward[j, i]
+@inner_kernel
+def decode(decoder: Decoder, change: Floats) -> None:
+    """Turn the start of `change` from features into movements, in place."""
+    count, hidden = len(decoder.bias), decoder.hidden
+    for j in runs(0, len(hidden)):
+        sums = decoder.inward[count, j]
+        for i in range(count):
+            sums += change[i] * decoder.inward[i, j]
+        hidden[j] = max(sums, 0)
+    for i in range(count):
+        sums = lanes(0)
+        for j in runs(0, len(hidden)):
+            sums += hidden[j] * decoder.outward[i, j]
+        change[i] += total(sums) + decoder.bias[i]
 
 
-@kernel
-def decoded(change: Floats) -> Floats:
-    """The `MOVEMENTS`, in place of the features' change from rest."""
-    _decode(change[:_MOUTH], _MOUTH_INWARD, _MOUTH_OUTWARD)
-    for first in (_MOUTH, _MOUTH + _BROW):
-        _decode(change[first : first + _BROW], _BROW_INWARD, _BROW_OUTWARD)
-    return change
-
-
-@kernel
+@inner_kernel
 def _mean_of_seen(one: float, other: float) -> float:
     return other if math.isnan(one) else one if math.isnan(other) else (one + other) / 2
 
 
-@kernel
+@inner_kernel
 def _clipped(amount: float) -> float:
     """NaN stays."""
     return 1.0 if amount > 1 else (amount + abs(amount)) / 2
 
 
-@fixed_types
-@kernel
+@inner_kernel
 def express(
+    blend: Blend,
     features: Floats,
     rest: Floats,
     lids: tuple[float, float],
@@ -105,10 +131,13 @@ def express(
     eye_pitch_deg: float,
     eye_yaw_deg: float,
     scale: float,
-) -> tuple[Floats, Floats]:
-    """The amounts of `SHAPE_NAMES`, and the values of `COLUMNS`. NaN stands for not seen."""
-    moved = decoded(features[0] - rest)
-    shapes = np.empty(len(_SHAPE_SOURCES), np.float32)
+) -> None:
+    """For the `features` of a `FaceReading`, and those at `rest`."""
+    moved, shapes, columns = blend.movements, blend.shapes, blend.columns
+    for i in range(len(moved)):
+        moved[i] = features[0, i] - rest[i]
+    for first in (0, _MOUTH, _MOUTH + _BROW):
+        decode(blend.brow if first else blend.mouth, moved[first:])
     for i in range(len(shapes)):
         left, right = _SHAPE_SOURCES[i, 0], _SHAPE_SOURCES[i, 1]
         amount = _mean_of_seen(moved[left], moved[right]) if left >= 0 else np.nan
@@ -126,12 +155,13 @@ def express(
         if shapes[_FROWN + side] > lowered:
             shapes[_FROWN + side] = lowered
 
-    columns = np.zeros(_ACTIONS + 4, np.float32)
-    for i, weight in enumerate(_ACTION_WEIGHTS):
+    for action in range(_ACTIONS):
+        columns[action] = 0
+    for i in range(len(_ACTION_WEIGHTS)):
         action, left, right = _ACTION_SOURCES[i, 0], _ACTION_SOURCES[i, 1], _ACTION_SOURCES[i, 2]
-        columns[action] += weight * _mean_of_seen(shapes[left], shapes[right])
+        columns[action] += _ACTION_WEIGHTS[i] * _mean_of_seen(shapes[left], shapes[right])
     for side in range(2):
         outward, upward = moved[_CORNERS + 2 * side], moved[_CORNERS + 2 * side + 1]
         columns[_ACTIONS + side] = _MM * scale * (outward + upward) / math.sqrt(2)
         columns[_ACTIONS + 2 + side] = _MM * scale * moved[_BROWS[side]]
-    return shapes, columns
+        columns[_ACTIONS + 4 + side] = lids[side]

@@ -1,13 +1,12 @@
 """The mouth reader and the brow reader: an absolute reading of one frame."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from mien.arrays import Doubles, Floats, Pixels
-from mien.kernels import fixed_types, kernel
-from mien.mesh.camera import Camera, project
-from mien.networks.reader import run_reader
+from mien.arrays import Doubles, Floats
+from mien.kernels import Struct, inner_kernel
+from mien.mesh.camera import NO_DERIVATIVES, NO_UNITS, Points, place
+from mien.networks.reader import ReaderTensors
+from mien.tracking.crop import Window
 from mien.tracking.expression import outputs
 from mien.tracking.expression.outputs import (
     BROW_GRID,
@@ -16,117 +15,98 @@ from mien.tracking.expression.outputs import (
     LIP_GAP,
     MOUTH_GRID,
 )
-from mien.tracking.eyes.reader import EyeReadings
-from mien.tracking.head.model import HeadModel
-from mien.tracking.patch import line_of_sight, place_points, sample_grid, standardise
+from mien.tracking.eyes.pair import EyePair, eye_of, socket_plane
+from mien.tracking.patch import in_picture, line_of_sight, plane_of, take_patch
 
 _MOUTH, _BROW = len(outputs.MOUTH_MOVEMENTS), len(outputs.BROW_MOVEMENTS)
 _MOUTH_PLACES = np.array(outputs.MOUTH_POINTS)
 _BROW_PLACES = np.array([range(26, 21, -1), outputs.BROW_POINTS])
 _EYE_PLACES = np.array([(45, 44, 43, 42, 47, 46), range(36, 42)])
 _FIRST_LIP_POINT = 48
+_NOWHERE = np.nan, np.nan
 _HEAD_AXES = np.eye(3, 4, 1, np.float32)
 
 
-class FaceReading(NamedTuple):
+class FaceReading(Struct):
     """NaN stands for what is covered or out of view."""
 
+    head_axes: Points
     features: Floats
     """(2, movements): the features, and the guess at their change from rest."""
-    lip_gap_mm: float
     points_px: Floats
     """(68, 2)"""
+    lip_gap_mm: float = np.nan
 
-
-def read_face(head: HeadModel, eyes: EyeReadings, eye_points_px: Floats) -> FaceReading:
-    """On the frame that `head` has just followed. `eye_points_px` are those of `EyePair`."""
-    crop, camera = head.crop, head.camera
-    mouth, sight, axes, brows = _take_patches(crop.image, *crop.camera, head.state, eyes.axes)
-    return FaceReading._make(
-        _gather(
-            run_reader("mouth", mouth, sight),
-            run_reader("brow", brows, eyes.sights),
-            axes,
-            eyes.axes,
-            eye_points_px,
-            eyes.in_view,
-            crop.to_picture(camera),
-            crop.image.shape,
+    @classmethod
+    def blank(cls) -> "FaceReading":
+        features, points = (
+            np.empty((2, _MOUTH + 2 * _BROW), np.float32),
+            np.empty((68, 2), np.float32),
         )
+        return cls(Points.of(_HEAD_AXES, NO_UNITS), features, points)
+
+
+@inner_kernel
+def show_face(
+    reading: FaceReading, eyes: EyePair, window: Window, q: Doubles, readers: ReaderTensors
+) -> None:
+    """Give the mouth reader and the brow reader their inputs, after `show_eyes`."""
+    mouth, brow = readers.mouth, readers.brow
+    place(reading.head_axes, q, window.camera, NO_DERIVATIVES)
+    mouth.sights[0, 0], mouth.sights[0, 1], _ = line_of_sight(q)
+    take_patch(
+        window, plane_of(reading.head_axes, 0, MOUTH_GRID.depth_mm), MOUTH_GRID, mouth.patches[0]
     )
-
-
-@fixed_types
-@kernel
-def _take_patches(
-    image: Pixels,
-    focal_x: float,
-    focal_y: float,
-    centre_x: float,
-    centre_y: float,
-    q: Doubles,
-    eye_axes: Floats,
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """The mouth's patch, line of sight and axes; and the brows' patches."""
-    none = np.empty((0, 3, 4), np.float32)
-    axes = project(_HEAD_AXES.copy(), none, q, Camera(focal_x, focal_y, centre_x, centre_y), none)
-    mouth = np.empty(MOUTH_GRID.rows * MOUTH_GRID.columns, np.float32)
-    sample_grid(image, axes, MOUTH_GRID, mouth)
-    standardise(mouth)
-    brows = np.empty((2, BROW_GRID.rows * BROW_GRID.columns), np.float32)
     for side in range(2):
-        sample_grid(image, eye_axes[side], BROW_GRID, brows[side])
-        standardise(brows[side])
-    return (
-        mouth.reshape((1, MOUTH_GRID.rows, MOUTH_GRID.columns, 1)),
-        line_of_sight(q)[:2].reshape((1, 2)),
-        axes,
-        brows.reshape((2, BROW_GRID.rows, BROW_GRID.columns, 1)),
-    )
+        for axis in range(2):
+            brow.sights[side, axis] = readers.eye.sights[side, axis]
+        take_patch(
+            window, socket_plane(eyes, side, BROW_GRID.depth_mm), BROW_GRID, brow.patches[side]
+        )
 
 
-@fixed_types
-@kernel
-def _gather(
-    mouth: Floats,
-    brows: Floats,
-    axes: Floats,
-    eye_axes: Floats,
-    eye_points_px: Floats,
-    brows_in_view: tuple[bool, bool],
-    to_picture: tuple[float, float, float],
-    size: tuple[int, int],
-) -> tuple[Floats, float, Floats]:
-    """The fields of a `FaceReading`, from the readers' outputs."""
-    features = np.full((2, _MOUTH + 2 * _BROW), np.nan, np.float32)
-    points, lip_gap_mm = np.full((68, 2), np.nan, np.float32), np.nan
-    left, top, row_px = to_picture
-    placed = place_points(mouth[0, FIRST_FEATURE + 2 * _MOUTH :], axes, MOUTH_GRID, to_picture)
-    is_seen = mouth[0, COVERED_LOGIT] < 0
-    for i, place in enumerate(_MOUTH_PLACES):
-        if place >= _FIRST_LIP_POINT:
-            x, y = placed[i, 0] - left, (placed[i, 1] - top) / row_px
-            is_seen &= 0 <= x < size[1] and 0 <= y < size[0]
-    if is_seen:
-        lip_gap_mm = max(float(mouth[0, LIP_GAP]), 0.0)
-        for i in range(2 * _MOUTH):
-            features[i // _MOUTH, i % _MOUTH] = mouth[0, FIRST_FEATURE + i]
-        _put(placed, _MOUTH_PLACES, points)
+@inner_kernel
+def read_face(reading: FaceReading, eyes: EyePair, window: Window, readers: ReaderTensors) -> None:
+    """From the readers' outputs, after `measure_eyes`."""
+    _read_mouth(reading, window, readers.mouth.outputs[0])
+    points = reading.points_px
     for side in range(2):
-        _put(eye_points_px[side, 1:], _EYE_PLACES[side], points)
-        if brows_in_view[side] and brows[side, COVERED_LOGIT] < 0:
-            for i in range(2 * _BROW):
-                features[i // _BROW, _MOUTH + side * _BROW + i % _BROW] = brows[
-                    side, FIRST_FEATURE + i
-                ]
-            own = brows[side, FIRST_FEATURE + 2 * _BROW :]
-            _put(
-                place_points(own, eye_axes[side], BROW_GRID, to_picture), _BROW_PLACES[side], points
+        eye, brow = eye_of(eyes, side), readers.brow.outputs[side]
+        for i in range(_EYE_PLACES.shape[1]):
+            at = _EYE_PLACES[side, i]
+            points[at, 0], points[at, 1] = eye.points_px[1 + i, 0], eye.points_px[1 + i, 1]
+        plane = socket_plane(eyes, side, BROW_GRID.depth_mm)
+        is_seen = eye.is_in_view and brow[COVERED_LOGIT] < 0
+        for i in range(_BROW_PLACES.shape[1]):
+            at, first = _BROW_PLACES[side, i], FIRST_FEATURE + 2 * (_BROW + i)
+            points[at, 0], points[at, 1] = (
+                in_picture(window, plane, brow, first) if is_seen else _NOWHERE
             )
-    return features, lip_gap_mm, points
+        _put_features(reading.features, _MOUTH + side * _BROW, _BROW, brow, is_seen)
 
 
-@kernel
-def _put(some: Floats, places: np.ndarray, points: Floats) -> None:
-    for i, place in enumerate(places):
-        points[place, 0], points[place, 1] = some[i, 0], some[i, 1]
+@inner_kernel
+def _read_mouth(reading: FaceReading, window: Window, mouth: Floats) -> None:
+    points, plane = reading.points_px, plane_of(reading.head_axes, 0, MOUTH_GRID.depth_mm)
+    is_seen = mouth[COVERED_LOGIT] < 0
+    for i in range(len(_MOUTH_PLACES)):
+        at = _MOUTH_PLACES[i]
+        x, y = points[at, 0], points[at, 1] = in_picture(
+            window, plane, mouth, FIRST_FEATURE + 2 * (_MOUTH + i)
+        )
+        if at >= _FIRST_LIP_POINT:
+            is_seen &= 0 <= x - window.left < window.columns
+            is_seen &= 0 <= y - window.top < window.rows * window.row_step
+    for i in range(0 if is_seen else len(_MOUTH_PLACES)):
+        points[_MOUTH_PLACES[i], 0], points[_MOUTH_PLACES[i], 1] = _NOWHERE
+    reading.lip_gap_mm = max(mouth[LIP_GAP], 0.0) if is_seen else np.nan
+    _put_features(reading.features, 0, _MOUTH, mouth, is_seen)
+
+
+@inner_kernel
+def _put_features(features: Floats, first: int, count: int, outputs: Floats, is_seen: bool) -> None:
+    for row in range(2):
+        for i in range(count):
+            features[row, first + i] = (
+                outputs[FIRST_FEATURE + row * count + i] if is_seen else np.nan
+            )

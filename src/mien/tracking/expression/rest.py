@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mien.arrays import Floats, Mask
-from mien.kernels import fixed_types, kernel
+from mien.kernels import Struct, inner_kernel
 from mien.tracking.expression.outputs import (
     BROW_MOVEMENTS,
     BROW_SHAPES,
@@ -31,49 +31,43 @@ _STEPS = 256
 _RENEWAL_SHARE = 0.05  # the medians are computed again when the time has grown by this share
 
 
-class Rest:
+class Rest(Struct):
     """The median of each feature, over frames weighed by how like a face at rest they are.
 
     Their order does not matter. For a face that is never near rest, the readers' guesses hold.
     """
 
-    def __init__(self) -> None:
-        self.features = np.zeros(len(MOVEMENTS), np.float32)
-        self._seconds = np.zeros((len(MOVEMENTS), _STEPS), np.float32)
-        self._sums = np.zeros((2, len(MOVEMENTS)), np.float32)
-        self._totals_s = np.zeros((len(_REGIONS), 3), np.float32)
-        self._given: Mask | None = None
+    features: Floats
+    seconds: Floats
+    """(features, steps): the time at rest that each has spent at each step."""
+    sums: Floats
+    """(2, features): the guessed rests' sum over time, and the medians."""
+    totals_s: Floats
+    """(regions, 3): the time in all, the time at rest, and that at the last medians."""
+    is_given: Mask
 
-    def observe(self, features: Floats, elapsed_s: float) -> None:
-        """Learn from the `features` of one `FaceReading`."""
-        if self._given is not None:
-            features = np.where(self._given, np.float32(np.nan), features)
-        _observe(features, elapsed_s, self._seconds, self._sums, self._totals_s, self.features)
+    @classmethod
+    def unknown(cls) -> "Rest":
+        count = len(MOVEMENTS)
+        features, seconds = np.zeros(count, np.float32), np.zeros((count, _STEPS), np.float32)
+        sums, totals_s = np.zeros((2, count), np.float32), np.zeros((len(_REGIONS), 3), np.float32)
+        return cls(features, seconds, sums, totals_s, np.zeros(count, bool))
 
     def take(self, frames: Sequence[Floats]) -> None:
         """The features of these frames are the rest from now on, for the regions that they show."""
-        self._given = given = np.zeros(len(MOVEMENTS), bool)
+        self.is_given[:] = False
         for i, values in enumerate(np.transpose([features[0] for features in frames])):
             if (seen := values[np.isfinite(values)]).size:
-                self.features[i], given[i] = np.median(seen), True
+                self.features[i], self.is_given[i] = np.median(seen), True
 
 
-@fixed_types
-@kernel
-def _observe(
-    features: Floats,
-    elapsed_s: float,
-    seconds: Floats,
-    sums: Floats,
-    totals_s: Floats,
-    rest: Floats,
-) -> None:
-    """`sums` holds the guessed rests' sum over time, and the medians.
-
-    `totals_s` holds each region's time in all, its time at rest, and that at the last medians.
-    """
-    for region, (first, count, shapes) in enumerate(_REGIONS):
-        if math.isnan(features[0, first]):
+@inner_kernel
+def observe_rest(rest: Rest, features: Floats, elapsed_s: float) -> None:
+    """Learn from the `features` of one `FaceReading`."""
+    seconds, sums, totals_s = rest.seconds, rest.sums, rest.totals_s
+    for region in range(len(_REGIONS)):
+        first, count, shapes = _REGIONS[region]
+        if math.isnan(features[0, first]) or rest.is_given[first]:
             continue
         squares = 0.0
         for i in range(first, first + shapes):
@@ -90,4 +84,6 @@ def _observe(
             if is_due:
                 sums[1, i] = _LOWEST + _STEP * (exceeded_step(seconds[i], 0, 0.5) + 0.5)
             guessed = sums[0, i] / all_s
-            rest[i] = guessed + (sums[1, i] - guessed) * resting_s / (resting_s + _GUESS_COUNTS_S)
+            rest.features[i] = guessed + (sums[1, i] - guessed) * resting_s / (
+                resting_s + _GUESS_COUNTS_S
+            )

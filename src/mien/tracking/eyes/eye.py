@@ -1,13 +1,18 @@
 """One eye: the reader says what state it is in, and the lid model refines a closure."""
 
 import math
-from enum import Enum, auto
+from enum import IntEnum, auto
 
-from mien.arrays import Floats, Pixels
+import numpy as np
+
+from mien.arrays import Floats
+from mien.kernels import Struct, inner_kernel
 from mien.settings import Lids
+from mien.tracking.crop import Window
 from mien.tracking.eyes.lid_model import LidModel, find_lid, learn_open_eye
-from mien.tracking.eyes.reader import COVERED_LOGIT, GAP, GAP_LOG_ERROR, GAZE
-from mien.tracking.eyes.relaxed_gap import RelaxedGap
+from mien.tracking.eyes.reader import COVERED_LOGIT, GAP, GAP_LOG_ERROR, GAZE_Y, IRIS_X
+from mien.tracking.eyes.relaxed_gap import RelaxedGap, observe_gap
+from mien.tracking.patch import Plane, in_picture
 
 _SHUT_MM = 2.0  # no iris can be read through less
 _LEARNING_SHARE = 0.8  # of the relaxed gap: the lid model learns from an eye that is this open
@@ -19,55 +24,69 @@ _STALE_ERROR_MM_PER_S = 0.4  # since it last learnt: head and light move on
 _IRIS_ERROR = 0.15  # of the way that the iris has gone, since it can only guess what then shows
 
 
-class EyeState(Enum):
+class EyeState(IntEnum):
     OPEN = auto()
     SHUT = auto()
     COVERED = auto()
     """Or out of view."""
 
 
-class Eye:
-    """Call `measure` on every frame, then read its attributes."""
+class Eye(Struct):
+    """`measure_eye` sets the fields from `points_px` on."""
 
-    def __init__(self, relaxed: RelaxedGap, lids: Lids) -> None:
-        self._relaxed, self._lids = relaxed, lids
-        self.model, self._stale_s = LidModel.blank(), math.inf
-        self.state = EyeState.COVERED
-        self.gap_mm = self.error_mm = 0.0
-        """The gap between the lids, and the mean error to expect of it."""
+    relaxed: RelaxedGap
+    model: LidModel
+    uses_reader: bool
+    uses_model: bool
+    """For the gap."""
+    points_px: Floats
+    """(7, 2): the iris and the reader's six points, in the picture. NaN while it is covered."""
+    is_in_view: bool = False
+    state: int = EyeState.COVERED
+    gap_mm: float = 0.0
+    error_mm: float = 0.0
+    """The gap between the lids, and the mean error to expect of it."""
+    stale_s: float = math.inf
+    """The time since the model last learnt."""
 
-    def measure(
-        self, image: Pixels, axes: Floats, reading: Floats, in_view: bool, elapsed_s: float
-    ) -> None:
-        """`axes` and `reading` are this eye's part of the `EyeReadings` of `image`."""
-        values = reading.tolist()
-        self._stale_s += elapsed_s
-        if not in_view or values[COVERED_LOGIT] > 0:
-            self.state = EyeState.COVERED
-            return
-        self.gap_mm, self.error_mm = max(values[GAP], 0.0), math.exp(values[GAP_LOG_ERROR])
-        if self._stale_s < math.inf and self._lids != Lids.READER:
-            self._join(*find_lid(image, axes, reading, *self.model))
-        self.state = EyeState.OPEN if self.gap_mm > _SHUT_MM else EyeState.SHUT
+    @classmethod
+    def unseen(cls, relaxed: RelaxedGap, lids: Lids) -> "Eye":
+        points = np.empty((7, 2), np.float32)
+        return cls(relaxed, LidModel.blank(), lids != Lids.MODEL, lids != Lids.READER, points)
 
-        step_s = min(elapsed_s, _LONGEST_STEP_S)
-        self._relaxed.observe(self.gap_mm, math.degrees(values[GAZE.start + 1]), step_s)
-        if min(self.gap_mm, values[GAP]) > _LEARNING_SHARE * self._relaxed.mm:
-            learn_open_eye(image, axes, reading, *self.model, self._stale_s)
-            self._stale_s = 0.0
 
-    def gap(self) -> tuple[float, float] | tuple[None, None]:
-        """The gap in millimetres, and its error as a share of the relaxed gap, if it was seen."""
-        if self.state is EyeState.COVERED:
-            return None, None
-        return self.gap_mm, self.error_mm / self._relaxed.mm
+@inner_kernel
+def measure_eye(
+    eye: Eye, window: Window, plane: Plane, reading: Floats, is_sharp: bool, elapsed_s: float
+) -> None:
+    """`reading` is of the patch on `plane`."""
+    eye.stale_s += elapsed_s
+    is_seen = eye.is_in_view and is_sharp and reading[COVERED_LOGIT] <= 0
+    for i in range(len(eye.points_px)):
+        at = in_picture(window, plane, reading, IRIS_X + 2 * i) if is_seen else (np.nan, np.nan)
+        eye.points_px[i, 0], eye.points_px[i, 1] = at
+    if not is_seen:
+        eye.state = EyeState.COVERED
+        return
+    eye.gap_mm, eye.error_mm = max(reading[GAP], 0.0), math.exp(reading[GAP_LOG_ERROR])
+    if eye.stale_s < math.inf and eye.uses_model:
+        gap_mm, match, iris_moved_mm = find_lid(eye.model, window, plane, reading)
+        _join(eye, gap_mm, match, iris_moved_mm)
+    eye.state = EyeState.OPEN if eye.gap_mm > _SHUT_MM else EyeState.SHUT
 
-    def _join(self, gap_mm: float, match: float, iris_moved_mm: float) -> None:
-        """Weigh the lid model's gap against the reader's, each by its precision."""
-        error_mm = _LEAST_ERROR_MM + _MISMATCH_ERROR_MM * (1 - match)
-        error_mm += _STALE_ERROR_MM_PER_S * self._stale_s + _IRIS_ERROR * iris_moved_mm
-        share = self.error_mm**2 / (self.error_mm**2 + error_mm**2)
-        share = 1.0 if self._lids == Lids.MODEL else share
-        disagreement_mm = gap_mm - self.gap_mm
-        self.gap_mm = max(self.gap_mm + share * disagreement_mm, 0.0)
-        self.error_mm = math.sqrt(share * (error_mm**2 + (1 - share) * disagreement_mm**2))
+    step_s = min(elapsed_s, _LONGEST_STEP_S)
+    observe_gap(eye.relaxed, eye.gap_mm, math.degrees(reading[GAZE_Y]), step_s)
+    if min(eye.gap_mm, reading[GAP]) > _LEARNING_SHARE * eye.relaxed.mm:
+        learn_open_eye(eye.model, window, plane, reading, eye.stale_s)
+        eye.stale_s = 0.0
+
+
+@inner_kernel
+def _join(eye: Eye, gap_mm: float, match: float, iris_moved_mm: float) -> None:
+    """Weigh the lid model's gap against the reader's, each by its precision."""
+    error_mm = _LEAST_ERROR_MM + _MISMATCH_ERROR_MM * (1 - match)
+    error_mm += _STALE_ERROR_MM_PER_S * eye.stale_s + _IRIS_ERROR * iris_moved_mm
+    share = eye.error_mm**2 / (eye.error_mm**2 + error_mm**2) if eye.uses_reader else 1.0
+    disagreement_mm = gap_mm - eye.gap_mm
+    eye.gap_mm = max(eye.gap_mm + share * disagreement_mm, 0.0)
+    eye.error_mm = math.sqrt(share * (error_mm**2 + (1 - share) * disagreement_mm**2))

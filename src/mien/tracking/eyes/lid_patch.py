@@ -8,15 +8,22 @@ drawn over the still eye row by row. No pixel of the model ever has to stand for
 import numpy as np
 
 from mien.arrays import Doubles, Floats
-from mien.kernels import kernel
+from mien.kernels import inner_kernel
+from mien.kernels.lanes import LANES, lanes, runs
+from mien.tracking.crop import Window, grey_at
+from mien.tracking.patch import Plane, in_crop
 
-COLUMNS = 20
+COLUMNS = LANES
+"""So a row is one run."""
 MARGIN = 5
 """The row of the upper lid's margin in the open eye."""
 OPENING = 8
 ROWS = MARGIN + OPENING + 6
+PIXELS = ROWS * COLUMNS
 ROW_MM = 1.2
 """The height of the rows above and below the opening."""
+LAST_STEP = OPENING + 2
+"""In rows from the open margin. The lashes of a shut eye lie on the cheek, below the opening."""
 
 SPAN = 0.8  # of the way from the eye's middle to its corners, where the lids barely move
 _LEAST_GAP_MM = 1.5
@@ -25,8 +32,7 @@ _OVERHANG_ROWS = 0.5  # lashes hide the eye a little below the margin
 # A lid that comes down is darker than the skin it unfolds from, most of all along the lashes.
 _SKIN_SHADE, _LASH_SHADE = 0.08, 0.28
 _LASH_SHADE_ROW, _LASH_SHADE_ROWS = 0.7, 3.5  # its middle above the margin, and its reach
-
-_ALONG = np.linspace(0.5 - SPAN / 2, 0.5 + SPAN / 2, COLUMNS)
+_HIGHEST_STEP = -1.5  # of those at which the lid is drawn: the search's first, and half beyond
 
 
 def cubic_weights(along: Doubles) -> Floats:
@@ -34,81 +40,71 @@ def cubic_weights(along: Doubles) -> Floats:
     return (np.vander(along, 4) @ np.linalg.inv(np.vander([0, 0.3, 0.68, 1]))).astype(np.float32)
 
 
-_WEIGHTS = cubic_weights(_ALONG)
+def _row_recipes() -> Floats:
+    """(half steps, ROWS, 4): a row's source in the open eye, its cover, shade and unfolded skin."""
+    steps = np.arange(_HIGHEST_STEP, LAST_STEP + 2, 0.5)[:, None]
+    rows, margin = np.arange(ROWS), MARGIN + steps
+    above = margin - rows
+    stretched = rows * (MARGIN - _LASH_ROWS) / (margin - _LASH_ROWS)
+    source = np.where((above > _LASH_ROWS) & (steps > 0), stretched, MARGIN - above)
+    cover = np.clip(above + _OVERHANG_ROWS + 0.5, 0, 1)
+    unfolded = np.minimum(steps / 2, above - _LASH_ROWS).clip(0, 1) * np.clip(rows / MARGIN, 0, 1)
+    lashes = np.clip(1 - abs(above - _LASH_SHADE_ROW) / _LASH_SHADE_ROWS, 0, 1)
+    shade = _SKIN_SHADE * unfolded + _LASH_SHADE * lashes * np.clip(2 * steps / OPENING, 0, 1)
+    return np.stack([source.clip(0, ROWS - 1.001), cover, shade, unfolded], 2).astype(np.float32)
 
 
-@kernel
-def _share(value: float) -> float:
-    return min(max(value, 0.0), 1.0)
+_WEIGHTS = cubic_weights(np.linspace(0.5 - SPAN / 2, 0.5 + SPAN / 2, COLUMNS)).T.copy()
+_RECIPES = _row_recipes()
 
 
-@kernel
-def place_patch(axes: Floats, points: Floats, depth_mm: float) -> Floats:
-    """The patch's pixels (2, ROWS * COLUMNS) in an image, for an eye with `axes` there.
-
-    `points` are the reader's six, flat, on the plane at `depth_mm`.
-    """
-    lids = np.zeros((3, COLUMNS), np.float32)  # x, and y of the upper and of the lower margin
-    for column in range(COLUMNS):
+@inner_kernel
+def sample_patch(window: Window, plane: Plane, points: Floats, patch: Floats) -> None:
+    """Eq. 4: the greys around an eye, whose six `points` on `plane` are the reader's, flat."""
+    for i in runs(0, COLUMNS):
+        across_mm = upper_mm = lower_mm = lanes(0)
         for k in range(4):
-            lids[0, column] += _WEIGHTS[column, k] * points[2 * k]
-            lids[1, column] += _WEIGHTS[column, k] * points[2 * k + 1]
-            lids[2, column] += _WEIGHTS[column, k] * points[2 * ((6 - k) % 6) + 1]
-    positions = np.empty((2, ROWS * COLUMNS), np.float32)
-    for axis in range(2):
-        origin = axes[axis, 0]
-        x, y = axes[axis, 1] - origin, axes[axis, 2] - origin
-        origin += np.float32(depth_mm) * (axes[axis, 3] - origin)
+            across_mm += _WEIGHTS[k, i] * points[2 * k]
+            upper_mm += _WEIGHTS[k, i] * points[2 * k + 1]
+            lower_mm += _WEIGHTS[k, i] * points[2 * ((6 - k) % 6) + 1]
+        gap_mm = max(lower_mm - upper_mm, _LEAST_GAP_MM)
         for row in range(ROWS):
-            share = np.float32(_share((row - MARGIN) / OPENING))
-            beyond_mm = np.float32(ROW_MM * (row - MARGIN - OPENING * share))
-            for column in range(COLUMNS):
-                gap_mm = max(lids[2, column] - lids[1, column], np.float32(_LEAST_GAP_MM))
-                down_mm = lids[1, column] + share * gap_mm + beyond_mm
-                positions[axis, row * COLUMNS + column] = origin + x * lids[0, column] + y * down_mm
-    return positions
+            within = min(max(row - MARGIN, 0), OPENING)
+            down_mm = upper_mm + within / OPENING * gap_mm + ROW_MM * (row - MARGIN - within)
+            x, y = in_crop(plane, across_mm, down_mm)
+            patch[i + row * COLUMNS] = grey_at(window, x, y)
 
 
-@kernel
-def draw_lid(open_eye: Floats, eyeball: Floats, closure: float, drawing: Floats) -> None:
-    """Draw the lid of `open_eye` at `closure` over `eyeball`, both flat patches.
+@inner_kernel
+def draw_lid(open_eye: Floats, eyeball: Floats, step: float, drawing: Floats) -> None:
+    """Draw the lid of `open_eye` over `eyeball`, `step` rows down: a whole or a half number.
 
     `drawing` (2, pixels) receives the picture, and where in it skin has unfolded (0 to 1).
     """
-    margin = MARGIN + closure * OPENING
-    for row in range(ROWS):
-        above = margin - row
-        source = MARGIN - above
-        if above > _LASH_ROWS and closure > 0:
-            source = row * (MARGIN - _LASH_ROWS) / (margin - _LASH_ROWS)
-        source = min(max(source, 0.0), ROWS - 1.001)
-        cover = _share(above + _OVERHANG_ROWS + 0.5)
-        unfolded = _share(min(closure * OPENING / 2, above - _LASH_ROWS)) * _share(row / MARGIN)
-        lashes = _share(1 - abs(above - _LASH_SHADE_ROW) / _LASH_SHADE_ROWS) * _share(2 * closure)
-        shade = np.float32(_SKIN_SHADE * unfolded + _LASH_SHADE * lashes)
-        second = np.float32(cover * (source - int(source)))
-        first, uncovered = np.float32(cover) - second, np.float32(1 - cover)
-        # A lid that rises shows eye that the model has not seen: the top of the opening stands in.
-        lid, eye = np.uint(int(source) * COLUMNS), np.uint(max(row, MARGIN + 1) * COLUMNS)
-        start, step = np.uint(row * COLUMNS), np.uint(COLUMNS)
-        for x in range(step):
-            skin = first * open_eye[lid + x] + second * open_eye[lid + step + x]
-            drawing[0, start + x] = skin + uncovered * eyeball[eye + x] - shade
-            drawing[1, start + x] = unfolded
+    recipe = _RECIPES[int(2 * (step - _HIGHEST_STEP))]
+    for i in runs(0, COLUMNS):
+        for row in range(ROWS):
+            source, cover = int(recipe[row, 0]), recipe[row, 1]
+            first, second = open_eye[i + source * COLUMNS], open_eye[i + (source + 1) * COLUMNS]
+            skin = first + (recipe[row, 0] - np.float32(source)) * (second - first)
+            # A lid that rises shows eye that the model has not seen: the opening's top stands in.
+            eye = eyeball[i + max(row, MARGIN + 1) * COLUMNS]
+            drawing[0, i + row * COLUMNS] = eye + cover * (skin - eye) - recipe[row, 2]
+            drawing[1, i + row * COLUMNS] = recipe[row, 3]
 
 
-@kernel
-def move_iris(open_eye: Floats, columns: float, rows: float) -> Floats:
-    """`open_eye` with what shows between its lids moved across and down, by any amount."""
-    eyeball = open_eye.copy()
-    for row in range(MARGIN + 1, MARGIN + OPENING):
-        source = min(max(row - rows, MARGIN + 1.0), MARGIN + OPENING - 1.001)
-        start, lower = int(source) * COLUMNS, np.float32(source - int(source))
-        for column in range(COLUMNS):
-            x = min(max(column - columns, 0.0), COLUMNS - 1.001)
-            i, right = start + int(x), np.float32(x - int(x))
-            above = open_eye[i] + right * (open_eye[i + 1] - open_eye[i])
-            i += COLUMNS
-            below = open_eye[i] + right * (open_eye[i + 1] - open_eye[i])
-            eyeball[row * COLUMNS + column] = above + lower * (below - above)
-    return eyeball
+@inner_kernel
+def move_iris(open_eye: Floats, columns: float, rows: float, eyeball: Floats) -> None:
+    """Fill `eyeball` with `open_eye`, but what shows between its lids moved across and down."""
+    for i in runs(0, PIXELS):
+        eyeball[i] = open_eye[i]
+    for column in range(COLUMNS):
+        x = min(max(column - columns, 0.0), COLUMNS - 1.001)
+        right = np.float32(x - int(x))
+        for row in range(MARGIN + 1, MARGIN + OPENING):
+            y = min(max(row - rows, MARGIN + 1.0), MARGIN + OPENING - 1.001)
+            at = int(y) * COLUMNS + int(x)
+            above = open_eye[at] + right * (open_eye[at + 1] - open_eye[at])
+            at += COLUMNS
+            below = open_eye[at] + right * (open_eye[at + 1] - open_eye[at])
+            eyeball[row * COLUMNS + column] = above + np.float32(y - int(y)) * (below - above)

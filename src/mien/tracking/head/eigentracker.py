@@ -21,7 +21,7 @@ from mien.tracking.head.model import HeadModel
 SEED = 0
 _PARTICLES = 96
 _CELL_MM = 8.0  # a point is taken from each square of this side: about 230
-_PIXEL_MM = 2.5  # the picture is shrunk until its pixels approach this, then smoothed
+_BLUR_MM = 1.5  # so that a particle a little off still scores
 # Annealing: how far each round scatters the particles, as the motion of the points in millimetres.
 _SCATTER_MM = (5.0, 2.5, 1.2, 0.6, 0.3)
 _STEP_S = 1 / 30  # those are for frames this far apart
@@ -57,7 +57,7 @@ class Eigentracker(PoseEstimator):
         normals /= np.linalg.norm(normals, axis=0) + 1e-6
         x, y, _ = (rest - rest.mean(1, keepdims=True)) @ self._blend / np.ptp(rest[0])
         self._shadings = np.array([x**0, *normals, x, y, x * x, x * y, y * y, abs(x)], np.float32)
-        crop = self._smoothed(head.crop)
+        crop = self._smoothed()
         first = _intensities(crop, self._linearise(head.state, crop)[0][None])[0]
         self._own_template = self._template = first * self._shadings
 
@@ -70,7 +70,7 @@ class Eigentracker(PoseEstimator):
     def pose(self, elapsed_s: float) -> Doubles:
         """The pose in the crop that the head model has just cut out."""
         head, steps = self._head, min(elapsed_s / _STEP_S, 3.0)
-        state, crop = head.state.copy(), self._smoothed(head.crop)
+        state, crop = head.state.copy(), self._smoothed()
         if not np.allclose(state[:3], self._last_pose[:3], atol=_RESUMED_RAD):
             self._velocity = np.zeros(POSE)
         before = state[:POSE].copy()
@@ -98,10 +98,10 @@ class Eigentracker(PoseEstimator):
         self._last_pose = state[:POSE]
         return self._last_pose
 
-    def _smoothed(self, crop: Crop) -> Crop:
+    def _smoothed(self) -> Crop:
         depth_mm = self._head.state[5]
-        image, camera = crop.shrunk(depth_mm, _PIXEL_MM)
-        blur_x, blur_y = (0.6 * _PIXEL_MM * focal / depth_mm for focal in camera[:2])
+        image, camera = self._head.struct.coarse.crop()
+        blur_x, blur_y = (_BLUR_MM * focal / depth_mm for focal in camera[:2])
         return Crop(np.asarray(cv2.GaussianBlur(image, (0, 0), blur_x, sigmaY=blur_y)), camera)
 
     def _linearise(self, state: Doubles, crop: Crop) -> tuple[Floats, Floats]:
@@ -137,9 +137,8 @@ def _salient_pixels(head: HeadModel) -> np.ndarray:
 
 def _intensities(crop: Crop, points: Floats) -> Floats:
     """The picture at `points` (particles, 2, n), each particle's values averaging 1."""
-    values = np.empty(points[:, 0].shape, np.float32)
-    sample(crop.image, points[:, 0].ravel(), points[:, 1].ravel(), values.reshape(-1))
-    return normalise(values)
+    values = sample(crop.image, points[:, 0].ravel(), points[:, 1].ravel())
+    return normalise(values.reshape(len(points), -1))
 
 
 def _weights(errors: Floats) -> Doubles:

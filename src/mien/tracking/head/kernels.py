@@ -1,28 +1,33 @@
 """One frame of the head model: predict, register, learn (Orozco et al., section 4.2, ABM 2)."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from mien.actions import priors_of_all
-from mien.arrays import Doubles, Floats, Pixels
-from mien.kernels import fixed_types, kernel
-from mien.mesh.camera import POSE, Camera, project
+from mien.arrays import Doubles, Floats, Indices, Pixels
+from mien.kernels import Struct, fixed_types, inner_kernel, kernel
+from mien.kernels.lanes import lanes, least, runs, total
+from mien.mesh.camera import NO_DERIVATIVES, POSE, Points, place
 from mien.mesh.fitting import STATE
-from mien.mesh.texture import TextureLayout, warp
+from mien.mesh.texture import warp
 from mien.tracking.appearance import Appearance, learn
+from mien.tracking.crop import Window, fill_window, frame_window, shrink
 from mien.tracking.head.contrast import BandPassedTexture, normalise, sum_neighbours
 from mien.tracking.head.registration import (
+    Step,
     add_normal_equations,
     back_substitute,
     eliminate,
+    gather_at_triangles,
     gather_at_vertices,
-    visibility,
+    judge_visibility,
     weigh_pixels,
 )
-from mien.tracking.head.surface import Surface
+from mien.tracking.head.surface import DEPTH_UNITS
 
+_MARGIN_MM = 10.0  # room around the predicted face, for motion that was not predicted
+_PIXELS_PER_TEXEL = 0.8  # the picture is shrunk until its pixels approach the texture's
 # Neighbouring pixels err together, so each counts as this much of an independent one.
 _EVIDENCE = 0.3
 # How far pose (radians, millimetres) and actions stray from their prediction in _STEP_S.
@@ -47,7 +52,7 @@ _LEAST_VARIANCE = 0.06
 _SMOOTHED_VARIANCE = 0.02
 
 
-class Motion(NamedTuple):
+class Motion(Struct):
     """Where the head is, and what is known about its depth."""
 
     state: Doubles
@@ -60,145 +65,187 @@ class Motion(NamedTuple):
     last_view: Doubles
     """Pitch and yaw when depth was last learnt."""
 
+    @classmethod
+    def at_rest(cls, state: Doubles, depth_information: Doubles) -> "Motion":
+        return cls(state, state.copy(), np.zeros(POSE), depth_information, state[:2].copy())
 
-class Trial(NamedTuple):
+
+class Trial(Struct):
     """A registration of one frame. It changes the model only if it is accepted."""
 
+    start: Motion
     state: Doubles
     depth_information: Doubles
     last_view: Doubles
     """These become the fields of `Motion`."""
 
     @classmethod
-    def starting_at(cls, state: Doubles, motion: Motion) -> "Trial":
-        return cls(state.copy(), motion.depth_information.copy(), motion.last_view.copy())
+    def starting_at(cls, start: Motion) -> "Trial":
+        own = start.predicted, start.depth_information, start.last_view
+        return cls(start, *(array.copy() for array in own))
 
 
-class Memory(NamedTuple):
+class Memory(Struct):
     """What the head looks like."""
 
     appearance: Appearance
     first_sight: Floats
     known: Floats
     """For each pixel, the best visibility that it has had."""
-    interior: Floats
-    """1 where a pixel has all four neighbours, and so a slope."""
     seen: Floats
     """Each pixel's visibility in the latest frame."""
+    interior: Floats
+    """1 where a pixel has all four neighbours, and so a slope."""
     parts: Floats
     """(parts, pixels): 1 where a pixel belongs to a part. The first part is the whole face."""
+    part_spans: Indices
+    """(parts, 2): the runs between these hold a part."""
     scores: Doubles
     """The latest texture's correlation with the model in each part; its mean grey; its detail."""
 
 
+class Head(Struct):
+    """The head model as kernels see it."""
+
+    camera: Doubles
+    """Of the whole picture."""
+    mesh: Points
+    mm_per_texel: float
+    motion: Motion
+    memory: Memory
+    texture: BandPassedTexture
+    fine: Window
+    """The latest frame around the face."""
+    coarse: Window
+    """The same, shrunk for the texture."""
+    step: Step
+    system: Doubles
+    """Room for the normal equations."""
+    spare: Floats
+    """(4, pixels): room for textures."""
+
+
 @fixed_types
 @kernel
-def predict(
-    motion: Motion, surface: Surface, camera: Camera, elapsed_s: float
-) -> tuple[float, float, float, float]:
-    """Eq. 12, with the velocity so far. Returns the box around the predicted mesh in pixels."""
-    state, predicted = motion.state, motion.predicted
+def look_ahead(head: Head, trial: Trial, picture: Pixels, elapsed_s: float) -> int:
+    """Eq. 12, with the velocity so far: start `trial` there, and cut the picture around it.
+
+    Returns 0, or the pixels that the head's windows need room for before this can be done.
+    """
+    motion = trial.start
     coasted_s = min(elapsed_s, 3 * _STEP_S) * _MOMENTUM ** min(elapsed_s / _STEP_S, 1.0)
-    for p in range(len(state)):
-        predicted[p] = state[p] + (coasted_s * motion.velocity[p] if p < POSE else 0.0)
-    return _box_around(project(surface.rest, surface.units, predicted, camera, surface.units[:0]))
+    for p in range(len(motion.state)):
+        predicted = motion.state[p] + (coasted_s * motion.velocity[p] if p < POSE else 0.0)
+        motion.predicted[p] = trial.state[p] = predicted
+    _copy_depth(motion, trial)
+
+    left, top, right, bottom = mesh_box(head, trial.state)
+    depth_mm, window = trial.state[5], head.fine
+    margin = _MARGIN_MM * head.camera[1] / depth_mm
+    box = left - margin, top - margin, right + margin, bottom + margin
+    frame_window(window, (picture.shape[0], picture.shape[1]), head.camera, box, depth_mm)
+    if window.rows * window.columns > len(window.pixels):
+        return window.rows * window.columns
+    fill_window(window, picture)
+    shrink(window, head.coarse, head.motion.state[5], _PIXELS_PER_TEXEL * head.mm_per_texel)
+    return 0
 
 
-@fixed_types
-@kernel
-def mesh_box(
-    rest: Floats, units: Floats, q: Doubles, camera: Camera
-) -> tuple[float, float, float, float]:
+@inner_kernel
+def _copy_depth(source: Motion | Trial, target: Motion | Trial) -> None:
+    target.last_view[0], target.last_view[1] = source.last_view[0], source.last_view[1]
+    for a in range(DEPTH_UNITS):
+        for b in range(DEPTH_UNITS):
+            target.depth_information[a, b] = source.depth_information[a, b]
+
+
+@inner_kernel
+def mesh_box(head: Head, q: Doubles) -> tuple[float, float, float, float]:
     """Left, top, right and bottom of the mesh in state `q`, in pixels."""
-    return _box_around(project(rest, units, q, camera, units[:0]))
-
-
-@kernel
-def _box_around(points: Floats) -> tuple[float, float, float, float]:
-    left = top = math.inf
-    right = bottom = -math.inf
-    for i in range(points.shape[1]):
-        left, right = min(left, points[0, i]), max(right, points[0, i])
-        top, bottom = min(top, points[1, i]), max(bottom, points[1, i])
-    return left, top, right, bottom
+    place(head.mesh, q, head.camera, NO_DERIVATIVES)
+    points = head.mesh.placed
+    left = top = lanes(math.inf)
+    right = bottom = lanes(-math.inf)
+    for i in runs(0, points.shape[1]):
+        left, right = min(points[0, i], left), max(points[0, i], right)
+        top, bottom = min(points[1, i], top), max(points[1, i], bottom)
+    return least(left), least(top), -least(0 - right), -least(0 - bottom)
 
 
 @fixed_types
 @kernel
 def register(
-    image: Pixels,
-    camera: Camera,
-    surface: Surface,
-    layout: TextureLayout,
-    texture: BandPassedTexture,
-    memory: Memory,
-    motion: Motion,
-    trial: Trial,
-    elapsed_s: float,
-    pose_freedom: float,
-    smoothed: bool,
+    head: Head, trial: Trial, elapsed_s: float, pose_freedom: float, smoothed: bool
 ) -> float:
     """Eq. 13-19: improve `trial` in place, and return the match of texture and model (-1 to 1).
 
     `smoothed` compares blurred textures, which find their way from further off. A `pose_freedom`
     near 0 holds the pose at its prediction; 1 is normal.
     """
-    width, trust = texture.width, np.empty(len(texture.mask), np.float32)
-    for i in range(len(trust)):
-        trust[i] = memory.interior[i] * memory.known[i]
+    texture, memory, step, system, window = (
+        head.texture,
+        head.memory,
+        head.step,
+        head.system,
+        head.coarse,
+    )
     detail, mean, variance = texture.detail, memory.appearance.mean, memory.appearance.variance
+    trust = head.spare[0]
+    for i in runs(texture.start, texture.stop):
+        trust[i] = memory.interior[i] * memory.known[i]
     if smoothed:
-        detail, mean = np.zeros(len(trust), np.float32), np.zeros(len(trust), np.float32)
-        variance = np.empty(len(trust), np.float32)
-        for i in range(len(trust)):
+        detail, mean, variance = head.spare[1], head.spare[2], head.spare[3]
+        sum_neighbours(texture, memory.appearance.mean, mean)
+        for i in runs(texture.start, texture.stop):
             variance[i] = _SMOOTHED_VARIANCE * 25**2
-        sum_neighbours(memory.appearance.mean, width, mean)
 
-    q = trial.state
-    turn = math.hypot(q[0] - motion.last_view[0], q[1] - motion.last_view[1])
-    new_view = turn > _NEW_VIEW_RAD and not smoothed
+    q, last_view, camera = trial.state, trial.start.last_view, window.camera
+    new_view = math.hypot(q[0] - last_view[0], q[1] - last_view[1]) > _NEW_VIEW_RAD and not smoothed
     count = len(q) if new_view else STATE
-    jacobian = np.empty((count, 3, surface.rest.shape[1]), np.float32)
-    for iteration in range(_ITERATIONS):
-        points = project(surface.rest, surface.units, q, camera, jacobian)
-        px2_per_mm2 = camera.focal_x * camera.focal_y / (q[5] * q[5])
-        visible = visibility(points, layout, surface.areas, px2_per_mm2, image.shape)
-        warp(image, points, layout, texture.grey)
+    rows, columns, bundles = window.rows, window.columns, step.bundles
+    for _ in range(_ITERATIONS):
+        place(head.mesh, q, camera, count)
+        warp(window.pixels, rows, columns, head.mesh.placed, bundles, step.outlines, texture.grey)
+        judge_visibility(step, camera[0] * camera[1] / (q[5] * q[5]), rows, columns)
         normalise(texture)
         if smoothed:
-            sum_neighbours(texture.detail, width, detail)
-        terms = weigh_pixels(detail, mean, variance, trust, width)
-        loads = gather_at_vertices(terms, points, layout, visible)
-        system = _priors(motion, q, count, elapsed_s, pose_freedom)
-        add_normal_equations(loads, jacobian, _EVIDENCE, system)
-        eliminate(system, 0, STATE)
-        information = system[STATE:, STATE:].copy()
-        eliminate(system, STATE, count)
-        step = back_substitute(system)
+            sum_neighbours(texture, texture.detail, detail)
+        weigh_pixels(step, texture, detail, mean, variance, trust)
+        gather_at_triangles(step)
+        gather_at_vertices(step)
+        _set_priors(system, trial, count, elapsed_s, pose_freedom)
+        add_normal_equations(step, head.mesh.jacobian, count, _EVIDENCE, system)
+        eliminate(system, count, 0, STATE)
+        for a in range(STATE, count):
+            for b in range(a, count):
+                trial.depth_information[a - STATE, b - STATE] = system[a, b]
+        eliminate(system, count, STATE, count)
+        back_substitute(system, count)
         for p in range(count):
-            q[p] -= step[p]
-        moved_mm = _vertex_motion(jacobian, step, camera) * q[5]
-        if moved_mm < _SETTLED_PX * layout.mm_per_px or iteration == _ITERATIONS - 1:
+            q[p] -= system[p, count]
+        if _vertex_motion(head, count) * q[5] < _SETTLED_PX * head.mm_per_texel:
             break
 
     if new_view:
         trial.last_view[0], trial.last_view[1] = q[0], q[1]
-        for a in range(count - STATE):
-            for b in range(a, count - STATE):
-                trial.depth_information[a, b] = information[a, b]
-    for t in range(len(visible)):
-        for j in range(np.uint32(layout.starts[t]), np.uint32(layout.starts[t + 1])):
-            memory.seen[np.uint32(layout.pixels[j])] = visible[t]
+    seen = memory.seen
+    for bundle, t in enumerate(runs(0, len(step.visible))):
+        for j in runs(bundles.starts[bundle], bundles.starts[bundle + 1]):
+            seen[bundles.pixels[j]] = step.visible[t]
+    seen[0] = 0
     _compare(texture, memory)
     return float(memory.scores[0])
 
 
-@kernel
-def _priors(
-    motion: Motion, q: Doubles, count: int, elapsed_s: float, pose_freedom: float
-) -> Doubles:
+@inner_kernel
+def _set_priors(
+    system: Doubles, trial: Trial, count: int, elapsed_s: float, pose_freedom: float
+) -> None:
     """The normal equations, (count, count + 1), of all that is known before the picture."""
-    system = np.zeros((count, count + 1))
+    q, motion = trial.state, trial.start
+    for a in range(count):
+        for b in range(a, count + 1):
+            system[a, b] = 0
     for p in range(STATE):
         stiffness = _STEP_S / (elapsed_s * (_STRAY[p] * (pose_freedom if p < POSE else 1.0)) ** 2)
         spreads = _ABOVE_REST if q[p] > 0 else _BELOW_REST
@@ -209,109 +256,69 @@ def _priors(
         for b in range(STATE, count):
             system[a, b] = motion.depth_information[min(a, b) - STATE, max(a, b) - STATE]
             system[a, count] += system[a, b] * (q[b] - motion.predicted[b])
-    return system
 
 
-@kernel
-def _vertex_motion(jacobian: Floats, step: Doubles, camera: Camera) -> float:
-    """The root mean square motion of the vertices under a step, as an angle seen by the camera."""
-    n, total = jacobian.shape[2], np.float32(0)
-    for axis in range(2):
-        motion = np.zeros(n, np.float32)
-        for p in range(len(step)):
-            amount = np.float32(step[p] / camera[axis])
-            for i in range(n):
-                motion[i] += amount * jacobian[p, axis, i]
-        for i in range(n):
-            total += motion[i] * motion[i]
-    return math.sqrt(total / n)
+@inner_kernel
+def _vertex_motion(head: Head, count: int) -> float:
+    """The root mean square motion of the vertices in the last step, as an angle from the camera."""
+    jacobian, camera, squares = head.mesh.jacobian, head.coarse.camera, lanes(0)
+    for i in runs(0, jacobian.shape[2]):
+        x = y = lanes(0)
+        for p in range(count):
+            amount = head.system[p, count]
+            x, y = x + amount * jacobian[p, 0, i], y + amount * jacobian[p, 1, i]
+        squares += x * x * camera[0] ** -2 + y * y * camera[1] ** -2
+    return math.sqrt(total(squares) / jacobian.shape[2])
 
 
-@kernel
+@inner_kernel
 def _compare(texture: BandPassedTexture, memory: Memory) -> None:
     """Fill `memory.scores`."""
     mean, seen, known, parts = memory.appearance.mean, memory.seen, memory.known, memory.parts
     detail, scores = texture.detail, memory.scores
     for part in range(len(parts)):
-        both = own = model = np.float32(0)
-        for i in range(len(mean)):
+        both = own = model = lanes(0)
+        for i in runs(memory.part_spans[part, 0], memory.part_spans[part, 1]):
             weight = seen[i] * known[i] * parts[part, i]
             both += weight * detail[i] * mean[i]
             own += weight * detail[i] * detail[i]
             model += weight * mean[i] * mean[i]
-        scores[part] = both / math.sqrt(own * model + 1.0)
-    grey = area = energy = np.float32(0)
-    for i in range(len(mean)):
+        scores[part] = total(both) / math.sqrt(total(own) * total(model) + 1.0)
+    grey = area = energy = lanes(0)
+    for i in runs(texture.start, texture.stop):
         grey, area = grey + seen[i] * texture.grey[i], area + seen[i]
         energy += seen[i] * detail[i] * detail[i]
-    scores[len(parts)] = grey / (area + 1e-3)
-    scores[len(parts) + 1] = math.sqrt(energy / (area + 1e-3))
+    scores[len(parts)] = total(grey) / (total(area) + 1e-3)
+    scores[len(parts) + 1] = math.sqrt(total(energy) / (total(area) + 1e-3))
 
 
 @fixed_types
 @kernel
-def between_eyes(
-    corners: Surface, q: Doubles, camera: Camera
-) -> tuple[float, float, float, float, float, float]:
-    """The outer eye corners' midpoint and distance in pixels, and the midpoint in millimetres."""
-    points = project(corners.rest, corners.units, q, camera, corners.units[:0])
-    x = (points[0, 0] * points[2, 0] + points[0, 1] * points[2, 1]) / (points[2, 0] + points[2, 1])
-    y = (points[1, 0] * points[2, 0] + points[1, 1] * points[2, 1]) / (points[2, 0] + points[2, 1])
-    z, squared_mm = (points[2, 0] + points[2, 1]) / 2, 0.0
-    for axis in range(3):
-        squared_mm += (corners.rest[axis, 0] - corners.rest[axis, 1]) ** 2
-    x_mm, y_mm = (
-        (x - camera.centre_x) * z / camera.focal_x,
-        (y - camera.centre_y) * z / camera.focal_y,
-    )
-    return x, y, math.sqrt(squared_mm) * camera.focal_y / z, x_mm, y_mm, z
-
-
-@fixed_types
-@kernel
-def accept(
-    detail: Floats, memory: Memory, motion: Motion, trial: Trial, elapsed_s: float, learning: float
-) -> None:
+def accept(head: Head, trial: Trial, elapsed_s: float, learning: float) -> None:
     """Move on to a registered `trial`, and learn its texture at `learning` times the rate."""
-    q = trial.state
+    q, motion, memory, detail = trial.state, head.motion, head.memory, head.texture.detail
     renewal = min(elapsed_s / _STEP_S, 1.0)
-    for p in range(POSE):
-        motion.velocity[p] += renewal * ((q[p] - motion.state[p]) / elapsed_s - motion.velocity[p])
     for p in range(len(q)):
+        if p < POSE:
+            motion.velocity[p] += renewal * (
+                (q[p] - motion.state[p]) / elapsed_s - motion.velocity[p]
+            )
         motion.state[p] = q[p]
-    motion.last_view[0], motion.last_view[1] = trial.last_view[0], trial.last_view[1]
-    for a in range(len(trial.depth_information)):
-        for b in range(len(trial.depth_information)):
-            motion.depth_information[a, b] = trial.depth_information[a, b]
+    _copy_depth(trial, motion)
 
-    mean, first_sight, known, seen = (
-        memory.appearance.mean,
-        memory.first_sight,
-        memory.known,
-        memory.seen,
-    )
-    learnt_s = min(elapsed_s, _FIRST_SIGHT_S) * learning
-    weight = np.empty(len(mean), np.float32)
-    for i in range(len(mean)):
-        gain = max(seen[i] - known[i], np.float32(0)) * np.float32(learnt_s / _FIRST_SIGHT_S)
+    mean, first_sight, known = memory.appearance.mean, memory.first_sight, memory.known
+    elapsed_s, weight = min(elapsed_s, _FIRST_SIGHT_S), head.spare[0]
+    for i in runs(head.texture.start, head.texture.stop):
+        gain = max(memory.seen[i] - known[i], 0) * (elapsed_s * learning / _FIRST_SIGHT_S)
         known[i] += gain
-        weight[i] = gain / (known[i] + np.float32(1e-6))
-    for i in range(len(mean)):
-        first_sight[i] += weight[i] * (detail[i] - first_sight[i])
-        mean[i] += weight[i] * (detail[i] - mean[i])
-        mean[i] += np.float32(learnt_s / _TETHER_S) * (first_sight[i] - mean[i])
-    for i in range(len(mean)):
-        weight[i] = seen[i] * np.float32(learning)
+        novelty = gain / (known[i] + 1e-6)
+        first_sight[i] += novelty * (detail[i] - first_sight[i])
+        mean[i] += novelty * (detail[i] - mean[i])
+        mean[i] += (elapsed_s * learning / _TETHER_S) * (first_sight[i] - mean[i])
+        weight[i] = memory.seen[i] * learning
     for part in range(1, len(memory.parts)):
         if memory.scores[part] < COVERED_MATCH:
-            for i in range(len(mean)):
-                weight[i] *= 1 - np.float32(1 - _COVERED_LEARNING) * memory.parts[part, i]
-    elapsed_s = min(elapsed_s, _FIRST_SIGHT_S)
-    learn(
-        memory.appearance,
-        detail,
-        weight,
-        elapsed_s / _MEMORY_S,
-        elapsed_s / _VARIANCE_MEMORY_S,
-        _LEAST_VARIANCE,
-    )
+            for i in runs(memory.part_spans[part, 0], memory.part_spans[part, 1]):
+                weight[i] *= 1 - (1 - _COVERED_LEARNING) * memory.parts[part, i]
+    slowly = elapsed_s / _VARIANCE_MEMORY_S
+    learn(memory.appearance, detail, weight, elapsed_s / _MEMORY_S, slowly, _LEAST_VARIANCE)

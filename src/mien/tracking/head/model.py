@@ -2,37 +2,37 @@
 
 import math
 from functools import lru_cache
+from itertools import count
 
 import numpy as np
 
 from mien.actions import ACTIONS, priors_of_all
-from mien.arrays import Doubles, Floats, Pixels
-from mien.mesh.camera import POSE, Camera, project
+from mien.arrays import Doubles, Floats, Indices, Pixels
+from mien.kernels.lanes import LANES, padded, zeros
+from mien.mesh.camera import POSE, Camera, Points, place
 from mien.mesh.fitting import STATE, Fit
 from mien.mesh.texture import TextureLayout, texture_layout
 from mien.mesh.wireframe import Wireframe
 from mien.regions import Region
 from mien.settings import Method
 from mien.tracking.appearance import Appearance
-from mien.tracking.crop import Crop, cut_crop
+from mien.tracking.crop import Crop, Window
 from mien.tracking.head.contrast import BandPassedTexture
 from mien.tracking.head.kernels import (
     START_VARIANCE,
+    Head,
     Memory,
     Motion,
     Trial,
     accept,
-    between_eyes,
-    mesh_box,
-    predict,
+    look_ahead,
     register,
 )
-from mien.tracking.head.surface import DEPTH_UNITS, Surface, person_surface
+from mien.tracking.head.registration import Step
+from mien.tracking.head.surface import DEPTH_UNITS, person_surface
 from mien.tracking.view import ModelView, view_of_model
 
 _RIM_MM = 5.0
-_MARGIN_MM = 10.0  # room around the predicted face, for motion that was not predicted
-_PIXELS_PER_TEXEL = 0.8  # the picture is shrunk until its pixels approach the texture's
 # Views err together, so the standard depth counts for this many of them.
 _DEPTH_PRIOR_VIEWS = 7.0
 # A match that falls by this share, compared with the frames before, starts a wider search.
@@ -49,9 +49,13 @@ _LEAST_START_ACTION = np.array(priors_of_all("least_at_start"))
 _GOES_BOTH_WAYS = np.array([action.is_signed for action in ACTIONS])
 
 
+@lru_cache(maxsize=16)
 def head_layout(mesh: Wireframe, method: Method) -> TextureLayout:
-    """The layout of the head model's texture."""
-    return texture_layout(mesh, method.texture_px, method.eye_pixels, _RIM_MM)
+    """The layout of the head model's texture. Empty rows at its end fill up the last run."""
+    layout = texture_layout(mesh, method.texture_px, method.eye_pixels, _RIM_MM)
+    height = next(rows for rows in count(layout.height + 1) if rows * layout.width % LANES == 0)
+    mask = np.pad(layout.mask, (0, (height - layout.height) * layout.width))
+    return layout._replace(height=height, mask=mask)
 
 
 class HeadModel:
@@ -76,23 +80,39 @@ class HeadModel:
         self.shape, self.rest_actions = fit.shape, rest_actions
         state = np.concatenate([fit.state[:POSE], fitted - rest_actions, np.zeros(DEPTH_UNITS)])
         self.surface = person_surface(mesh, mesh.vertices(fit.shape, rest_actions), state)
-        outer = mesh.eye_corners[:, 0]
-        self._corners = Surface(*(np.ascontiguousarray(part[..., outer]) for part in self.surface))
+        self._outer_corners = mesh.eye_corners[:, 0]
         self.state: Doubles = state
         """Pose, actions and depth coefficients on the latest frame."""
         self._depth_prior = np.zeros(DEPTH_UNITS)
-        information = _DEPTH_PRIOR_VIEWS * np.eye(DEPTH_UNITS)
-        self._motion = Motion(state, state.copy(), np.zeros(POSE), information, state[:2].copy())
+        self._motion = Motion.at_rest(state, _DEPTH_PRIOR_VIEWS * np.eye(DEPTH_UNITS))
+        self._trial = Trial.starting_at(self._motion)
         self.texture = BandPassedTexture.blank(self.layout.width, self.layout.mask)
+        blank, (interior, parts, spans) = zeros(7, len(self.layout.mask)), _regions(mesh, method)
+        appearance, scores = (
+            Appearance.blank(len(interior), START_VARIANCE),
+            np.zeros(len(parts) + 2),
+        )
+        self.memory = Memory(
+            appearance, blank[0], blank[1], blank[2], interior, parts, spans, scores
+        )
+        self._earlier = Window.empty()
+        self.struct = Head(
+            np.array(camera, float),
+            Points.of(self.surface.rest, self.surface.units, len(state)),
+            self.layout.mm_per_px,
+            self._motion,
+            self.memory,
+            self.texture,
+            Window.empty(),
+            Window.empty(),
+            Step.on(self.layout, self.surface.areas),
+            np.zeros((len(state), len(state) + 1)),
+            blank[3:],
+        )
 
         # With nothing known, registration only takes the texture.
-        blank = np.zeros((4, len(self.layout.mask)), np.float32)
-        appearance = Appearance.from_texture(blank[0], START_VARIANCE)
-        interior, parts = _regions(mesh, method)
-        scores = np.zeros(len(parts) + 2)
-        self.memory = Memory(appearance, blank[1], blank[2], interior, blank[3], parts, scores)
         self.look_ahead(image, 0.0)
-        self._register(self._shrunk(), self._motion, Trial.starting_at(state, self._motion), 1e-6)
+        register(self.struct, self._trial, 1e-6, 1.0, False)
         appearance.mean[:] = self.memory.first_sight[:] = self.texture.detail
         self.memory.known[:] = self.memory.seen
         self.match = 1.0
@@ -106,25 +126,37 @@ class HeadModel:
         self.sharpness, self._usual_detail = 1.0, float(scores[-1]) + 1e-3
         """Its detail as a share of the usual. Blur, glare and darkness take that away."""
 
+    @property
+    def crop(self) -> Crop:
+        """A copy of the latest frame's crop."""
+        return self.struct.fine.crop()
+
+    @property
+    def earlier_crop(self) -> Crop:
+        """And of the one before."""
+        return self._earlier.crop()
+
     def look_ahead(self, image: Pixels, elapsed_s: float) -> None:
         """Predict the state on a new frame, and cut out the crop for it."""
-        self._cut_for(self._motion, image, elapsed_s)
+        self._cut_for(self._trial, image, elapsed_s)
 
     def find(self, elapsed_s: float, pose: Doubles | None = None) -> Trial:
-        """Register the crop from `look_ahead`. A given `pose` is kept, and only actions move."""
-        crop, motion = self._shrunk(), self._motion
+        """Register the crop from `look_ahead`. A given `pose` is kept, and only actions move.
+
+        The trial holds until the next frame.
+        """
+        head, trial = self.struct, self._trial
         if pose is not None:
-            motion.predicted[:POSE] = pose[:POSE]
-        trial = Trial.starting_at(motion.predicted, motion)
-        match = self._register(crop, motion, trial, elapsed_s, 1.0 if pose is None else _HELD)
+            trial.state[:POSE] = self._motion.predicted[:POSE] = pose[:POSE]
+        match = register(head, trial, elapsed_s, 1.0 if pose is None else _HELD, False)
         fell = match < self.usual_match * (1 - _SUDDEN_FALL) and pose is None
         # If one part fits as well as before, the others changed, and the head is not astray.
         if fell and self.memory.scores[1:-2].max() < max(self.part_matches) - _SUDDEN_PART_FALL:
-            other = Trial.starting_at(motion.predicted, motion)
-            self._register(crop, motion, other, elapsed_s, _LOOSE, smoothed=True)
-            if self._register(crop, motion, other, elapsed_s, _LOOSE) > match:
+            other = Trial.starting_at(self._motion)
+            register(head, other, elapsed_s, _LOOSE, True)
+            if register(head, other, elapsed_s, _LOOSE, False) > match:
                 trial = other
-            self._register(crop, motion, trial, elapsed_s, _LOOSE)
+            register(head, trial, elapsed_s, _LOOSE, False)
         self._read_scores()
         return trial
 
@@ -132,12 +164,10 @@ class HeadModel:
         """Register a frame from a fit's pose and actions, as after a loss."""
         start = np.append(state[:STATE], self.state[STATE:])
         start[POSE:STATE] -= self.rest_actions
-        information = self._motion.depth_information
-        motion = Motion(start, start.copy(), np.zeros(POSE), information, start[:2].copy())
-        self._cut_for(motion, image, 0.0)
-        trial, crop = Trial.starting_at(start, motion), self._shrunk()
+        trial = Trial.starting_at(Motion.at_rest(start, self._motion.depth_information))
+        self._cut_for(trial, image, 0.0)
         for smoothed in (True, False, False):
-            self._register(crop, motion, trial, _LONG_STEP_S, _LOOSE, smoothed)
+            register(self.struct, trial, _LONG_STEP_S, _LOOSE, smoothed)
         self._read_scores()
         return trial
 
@@ -146,7 +176,7 @@ class HeadModel:
         learning = (self.match - _LEARN_FROM_MATCH) / (_LEARN_FULLY_MATCH - _LEARN_FROM_MATCH)
         learning = min(max(learning, 0.0), 1.0) if self.sharpness > FADED else 0.0
         self._usual_detail *= 1 + min(elapsed_s / _USUAL_DETAIL_S, 0.5) * (self.sharpness - 1)
-        accept(self.texture.detail, self.memory, self._motion, trial, elapsed_s, learning)
+        accept(self.struct, trial, elapsed_s, learning)
         self.usual_match += min(elapsed_s / _USUAL_MATCH_S, 1.0) * (self.match - self.usual_match)
 
     def take_up_depth(self, depth_mm: Floats) -> None:
@@ -176,9 +206,14 @@ class HeadModel:
         pitch, yaw, _, x, y, z = self.state[:POSE].tolist()
         return math.hypot(yaw - math.atan2(x, z), pitch + math.atan2(y, z))
 
-    def between_eyes(self, state: Doubles) -> tuple[float, float, float, float, float, float]:
-        """`x_px`, `y_px`, `size_px`, `x_mm`, `y_mm` and `z_mm` of `Face`, for a state."""
-        return between_eyes(self._corners, state, self.camera)
+    def between_eyes(self) -> tuple[float, float, float]:
+        """`x_px`, `y_px` and `size_px` of `Face`, nearly."""
+        corners, rest = (
+            self.points()[:, self._outer_corners],
+            self.surface.rest[:, self._outer_corners],
+        )
+        x, y, depth_mm = corners.mean(1).tolist()
+        return x, y, math.dist(*rest.T.tolist()) * self.camera.focal_y / depth_mm
 
     def is_at(self, x: float, y: float) -> bool:
         """Whether a pixel lies near the middle of this face."""
@@ -188,12 +223,9 @@ class HeadModel:
 
     def points(self) -> Floats:
         """The vertices on the latest frame, (3, n): pixels, and depth in millimetres."""
-        rest, units, _ = self.surface
-        return project(rest, units, self.state, self.camera, units[:0])
-
-    def box(self) -> tuple[float, float, float, float]:
-        """Left, top, right and bottom of the mesh on the latest frame, in pixels."""
-        return mesh_box(self.surface.rest, self.surface.units, self.state, self.camera)
+        mesh = self.struct.mesh
+        place(mesh, self.state, self.struct.camera, 0)
+        return mesh.placed[:, : self.surface.rest.shape[1]].copy()
 
     def view(self) -> ModelView:
         """The current texture, and the model's in the current light."""
@@ -202,41 +234,29 @@ class HeadModel:
         sigmas = (texture.detail - appearance.mean) / np.sqrt(appearance.variance)
         return view_of_model(texture.grey, estimated, sigmas, self.memory.seen, texture.width)
 
-    def _cut_for(self, motion: Motion, image: Pixels, elapsed_s: float) -> None:
-        left, top, right, bottom = predict(motion, self.surface, self.camera, elapsed_s)
-        depth_mm = float(motion.predicted[5])
-        margin = _MARGIN_MM * self.camera.focal_y / depth_mm
-        box = (left - margin, top - margin, right + margin, bottom + margin)
-        self.crop: Crop = cut_crop(image, self.camera, box, depth_mm)
+    def _cut_for(self, trial: Trial, image: Pixels, elapsed_s: float) -> None:
+        head, picture = self.struct, image if image.ndim == 3 else image[..., None]
+        head.fine, self._earlier = self._earlier, head.fine
+        if size := look_ahead(head, trial, picture, elapsed_s):
+            head.fine.make_room(size)
+            head.coarse.make_room(max(size, len(head.coarse.pixels) // 2))
+            look_ahead(head, trial, picture, elapsed_s)
 
     def _read_scores(self) -> None:
         self.match, *self.part_matches, self.grey, detail = self.memory.scores.tolist()
         self.sharpness = detail / self._usual_detail
 
-    def _shrunk(self) -> Crop:
-        return self.crop.shrunk(self.state[5], _PIXELS_PER_TEXEL * self.layout.mm_per_px)
-
-    def _register(
-        self,
-        crop: Crop,
-        motion: Motion,
-        trial: Trial,
-        elapsed_s: float,
-        freedom: float = 1.0,
-        smoothed: bool = False,
-    ) -> float:
-        model = (self.surface, self.layout, self.texture, self.memory, motion)
-        return register(crop.image, crop.camera, *model, trial, elapsed_s, freedom, smoothed)
-
 
 @lru_cache(maxsize=16)
-def _regions(mesh: Wireframe, method: Method) -> tuple[Floats, Floats]:
-    """`Memory.interior` and `Memory.parts`."""
+def _regions(mesh: Wireframe, method: Method) -> tuple[Floats, Floats, Indices]:
+    """`interior`, `parts` and `part_spans` of `Memory`."""
     layout = head_layout(mesh, method)
     steps = (0, 1, -1, layout.width, -layout.width)
     interior = np.prod([np.roll(layout.mask, step) for step in steps], axis=0)
     row_and_column = np.divmod(np.arange(len(interior)), layout.width)
     x, y = (row_and_column[::-1] - layout.vertices[:, :1]) * layout.mm_per_px + mesh.mean[:2, :1]
     boxes = [region.value.surround for region in Region]
-    parts = [(x > a) & (x < b) & (y > c) & (y < d) for a, b, c, d in boxes]
-    return interior, np.array([np.ones_like(x), *parts], np.float32)
+    regions = [(x > a) & (x < b) & (y > c) & (y < d) for a, b, c, d in boxes]
+    parts = np.array([np.ones_like(x), *regions], np.float32)
+    spans = [np.flatnonzero(part * layout.mask)[[0, -1]] // LANES + (0, 1) for part in parts]
+    return padded(interior), padded(parts), LANES * np.array(spans, np.int32)

@@ -11,150 +11,177 @@ import math
 import numpy as np
 
 from mien.arrays import Doubles, Floats
-from mien.kernels import kernel
-from mien.mesh.texture import TextureLayout
+from mien.kernels import Struct, inner_kernel
+from mien.kernels.lanes import lanes, padded, runs, total, zeros
+from mien.mesh.texture import Bundles, TextureLayout
 from mien.tracking.appearance import outlier_weight
+from mien.tracking.head.contrast import BandPassedTexture
 
 # A triangle fades in between these cosines of its angle to the line of sight.
 _EDGE_ON, _FACING = 0.2, 0.7
 
 
-@kernel
-def visibility(
-    points: Floats, layout: TextureLayout, areas: Floats, px2_per_mm2: float, size: tuple[int, int]
-) -> Floats:
-    """For each triangle, 0 if it is turned away or outside an image of `size`, up to 1."""
-    x, y = points[0], points[1]
-    inside = np.empty(len(x), np.float32)
-    for i in range(len(x)):
-        inside[i] = (x[i] >= 0) & (y[i] >= 0) & (x[i] <= size[1] - 1) & (y[i] <= size[0] - 1)
-    visible = np.empty(len(areas), np.float32)
-    for t in range(len(areas)):
-        a, b, c = layout.triangles[t, 0], layout.triangles[t, 1], layout.triangles[t, 2]
-        area = (x[b] - x[a]) * (y[c] - y[a]) - (x[c] - x[a]) * (y[b] - y[a])
-        fade = (area / (areas[t] * px2_per_mm2) - _EDGE_ON) / (_FACING - _EDGE_ON)
-        visible[t] = inside[a] * inside[b] * inside[c] * (min(fade, 1.0) if fade > 0 else 0.0)
-    return visible
+class Step(Struct):
+    """What the parts of a step hand on to each other. Triangles are in the order of `bundles`."""
+
+    bundles: Bundles
+    areas: Floats
+    """Twice each triangle's area in square millimetres."""
+    outlines: Floats
+    """As `warp` leaves them."""
+    visible: Floats
+    """For each triangle, 0 if it is turned away or outside the image, up to 1."""
+    terms: Floats
+    """(3, pixels): the slope across and down, and the residual."""
+    triangle_loads: Floats
+    """(9, triangles): stiffness xx, xy and yy at any corner, then force x and y at each."""
+    loads: Floats
+    """(5, vertices): stiffness xx, xy and yy, and force x and y."""
+    pushed: Floats
+    """(2, vertices): the force that one entry of the state causes."""
+
+    @classmethod
+    def on(cls, layout: TextureLayout, areas: Floats) -> "Step":
+        bundles, vertices = layout.bundles, layout.vertices.shape[1]
+        rows, terms = zeros(16, len(bundles.numbers)), zeros(3, len(layout.mask))
+        areas = padded(areas[bundles.numbers].astype(np.float32))
+        return cls(
+            bundles,
+            areas,
+            rows[:6],
+            rows[6],
+            terms,
+            rows[7:],
+            zeros(5, vertices),
+            zeros(2, vertices),
+        )
 
 
-@kernel
+@inner_kernel
+def judge_visibility(step: Step, px2_per_mm2: float, rows: int, columns: int) -> None:
+    """Fill `step.visible`, for an image of this size."""
+    outlines = step.outlines
+    for t in runs(0, len(step.areas)):
+        area = outlines[2, t] * outlines[5, t] - outlines[4, t] * outlines[3, t]
+        fade = (area / (step.areas[t] * px2_per_mm2) - _EDGE_ON) / (_FACING - _EDGE_ON)
+        fade = min(max(fade, 0), 1)
+        for axis in range(2):
+            first, second, third = outlines[axis, t], outlines[2 + axis, t], outlines[4 + axis, t]
+            low, high = first + min(min(second, third), 0), first + max(max(second, third), 0)
+            fade *= (low > 0) * (high < (rows if axis else columns) - 1)
+        step.visible[t] = fade
+
+
+@inner_kernel
 def weigh_pixels(
-    texture: Floats, mean: Floats, variance: Floats, trust: Floats, width: int
-) -> Floats:
-    """Eq. 13, 15 and 18 for each pixel: its slope across and down, and its residual, (3, pixels).
+    step: Step,
+    texture: BandPassedTexture,
+    detail: Floats,
+    mean: Floats,
+    variance: Floats,
+    trust: Floats,
+) -> None:
+    """Eq. 13, 15 and 18: fill `step.terms`.
 
     All are scaled by the root of the pixel's weight ξ / σ². The slope is the average of the
     texture's and the model's, which makes the step accurate to second order.
     """
-    terms = np.empty((3, len(mean)), np.float32)
-    row, one = np.uint(width), np.uint(1)
-    for i in range(row, np.uint(len(mean) - width)):
-        residual = texture[i] - mean[i]
-        weight = trust[i] * outlier_weight(residual * residual / variance[i]) / variance[i]
-        terms[2, i] = math.sqrt(weight)
-    for axis in range(2):
-        step = row if axis else one
-        for i in range(row, np.uint(len(mean) - width)):
-            slope = texture[i + step] - texture[i - step] + mean[i + step] - mean[i - step]
-            terms[axis, i] = np.float32(0.25) * slope * terms[2, i]
-    for i in range(row, np.uint(len(mean) - width)):
-        terms[2, i] *= texture[i] - mean[i]
-    return terms
+    row, terms = texture.width, step.terms
+    for i in runs(texture.start, texture.stop):
+        residual, precision = detail[i] - mean[i], 1 / variance[i]
+        root = math.sqrt(trust[i] * outlier_weight(residual * math.sqrt(precision)) * precision)
+        terms[0, i] = root * 0.25 * (detail[i + 1] - detail[i - 1] + mean[i + 1] - mean[i - 1])
+        terms[1, i] = (
+            root * 0.25 * (detail[i + row] - detail[i - row] + mean[i + row] - mean[i - row])
+        )
+        terms[2, i] = root * residual
 
 
-@kernel
-def gather_at_vertices(
-    terms: Floats, points: Floats, layout: TextureLayout, visible: Floats
-) -> Floats:
-    """Each vertex's stiffness xx, xy, yy and force x, y in the picture, (5, vertices)."""
-    loads = np.zeros((5, points.shape[1]), np.float32)
-    triangles, starts, pixels, shares = (
-        layout.triangles,
-        layout.starts,
-        layout.pixels,
-        layout.barycentric,
-    )
-    flat = layout.vertices
-    for t in range(len(triangles)):
-        if visible[t] == 0 or starts[t] == starts[t + 1]:
-            continue
-        uu = uv = vv = u_all = v_all = u_b = v_b = u_c = v_c = np.float32(0)
-        for j in range(np.uint32(starts[t]), np.uint32(starts[t + 1])):
-            i = np.uint32(pixels[j])
-            u, v, residual = terms[0, i], terms[1, i], terms[2, i]
+@inner_kernel
+def gather_at_triangles(step: Step) -> None:
+    """Fill `step.triangle_loads` from `step.terms`."""
+    bundles, outlines, loads = step.bundles, step.outlines, step.triangle_loads
+    across, down, residuals, edges = step.terms[0], step.terms[1], step.terms[2], bundles.edges
+    for bundle, t in enumerate(runs(0, len(step.areas))):
+        uu = uv = vv = u_all = v_all = u_b = v_b = u_c = v_c = lanes(0)
+        for j in runs(bundles.starts[bundle], bundles.starts[bundle + 1]):
+            i, second, third = bundles.pixels[j], bundles.shares[0, j], bundles.shares[1, j]
+            u, v, residual = across[i], down[i], residuals[i]
             uu, uv, vv = uu + u * u, uv + u * v, vv + v * v
             u, v = u * residual, v * residual
-            u_all, u_b, u_c = u_all + u, u_b + u * shares[0, j], u_c + u * shares[1, j]
-            v_all, v_b, v_c = v_all + v, v_b + v * shares[0, j], v_c + v * shares[1, j]
+            u_all, u_b, u_c = u_all + u, u_b + u * second, u_c + u * third
+            v_all, v_b, v_c = v_all + v, v_b + v * second, v_c + v * third
 
         # The affine map from the picture to the texture turns slopes into the picture's axes.
-        a, b, c = np.uint32(triangles[t, 0]), np.uint32(triangles[t, 1]), np.uint32(triangles[t, 2])
-        x1, y1 = points[0, b] - points[0, a], points[1, b] - points[1, a]
-        x2, y2 = points[0, c] - points[0, a], points[1, c] - points[1, a]
-        u1, v1 = flat[0, b] - flat[0, a], flat[1, b] - flat[1, a]
-        u2, v2 = flat[0, c] - flat[0, a], flat[1, c] - flat[1, a]
-        area = x1 * y2 - x2 * y1
-        ux, uy = (u1 * y2 - u2 * y1) / area, (u2 * x1 - u1 * x2) / area
-        vx, vy = (v1 * y2 - v2 * y1) / area, (v2 * x1 - v1 * x2) / area
-        third = visible[t] / np.float32(3)
-        xx = third * (ux * (ux * uu + vx * uv) + vx * (ux * uv + vx * vv))
-        xy = third * (uy * (ux * uu + vx * uv) + vy * (ux * uv + vx * vv))
-        yy = third * (uy * (uy * uu + vy * uv) + vy * (uy * uv + vy * vv))
-        for corner, u, v in (
-            (a, u_all - u_b - u_c, v_all - v_b - v_c),
-            (b, u_b, v_b),
-            (c, u_c, v_c),
-        ):
-            loads[0, corner] += xx
-            loads[1, corner] += xy
-            loads[2, corner] += yy
-            loads[3, corner] += visible[t] * (ux * u + vx * v)
-            loads[4, corner] += visible[t] * (uy * u + vy * v)
-    return loads
+        x1, y1, x2, y2 = outlines[2, t], outlines[3, t], outlines[4, t], outlines[5, t]
+        u1, v1, u2, v2 = edges[0, t], edges[1, t], edges[2, t], edges[3, t]
+        visible, per_area = step.visible[t], 1 / max(x1 * y2 - x2 * y1, 1e-6)
+        ux, uy = (u1 * y2 - u2 * y1) * per_area, (u2 * x1 - u1 * x2) * per_area
+        vx, vy = (v1 * y2 - v2 * y1) * per_area, (v2 * x1 - v1 * x2) * per_area
+        loads[0, t] = visible / 3 * (ux * (ux * uu + vx * uv) + vx * (ux * uv + vx * vv))
+        loads[1, t] = visible / 3 * (uy * (ux * uu + vx * uv) + vy * (ux * uv + vx * vv))
+        loads[2, t] = visible / 3 * (uy * (uy * uu + vy * uv) + vy * (uy * uv + vy * vv))
+        row = 3
+        for u, v in ((u_all - u_b - u_c, v_all - v_b - v_c), (u_b, v_b), (u_c, v_c)):
+            loads[row, t], loads[row + 1, t] = (
+                visible * (ux * u + vx * v),
+                visible * (uy * u + vy * v),
+            )
+            row += 2
 
 
-@kernel
-def add_normal_equations(loads: Floats, jacobian: Floats, scale: float, system: Doubles) -> None:
-    """Add `scale` times JᵀWJ (upper triangle) and, in the last column, JᵀWr to `system`."""
-    count, n = len(jacobian), loads.shape[1]
-    x, y = np.empty(n, np.float32), np.empty(n, np.float32)
+@inner_kernel
+def gather_at_vertices(step: Step) -> None:
+    """Fill `step.loads` from `step.triangle_loads`."""
+    loads, own, corners = step.loads, step.triangle_loads, step.bundles.corners
+    for row in range(5):
+        for i in runs(0, loads.shape[1]):
+            loads[row, i] = 0
+    for t in range(len(step.areas)):
+        for corner in range(3):
+            vertex = np.uint32(corners[corner, t])  # unsigned, so not tested for being negative
+            for row in range(5):
+                loads[row, vertex] += own[np.uint32(row if row < 3 else row + 2 * corner), t]
+
+
+@inner_kernel
+def add_normal_equations(
+    step: Step, jacobian: Floats, count: int, scale: float, system: Doubles
+) -> None:
+    """Add `scale` times JᵀWJ (upper triangle) and, in column `count`, JᵀWr to `system`."""
+    loads, pushed, n = step.loads, step.pushed, step.loads.shape[1]
     for p in range(count):
-        total = np.float32(0)
-        for i in range(n):
-            total += loads[3, i] * jacobian[p, 0, i] + loads[4, i] * jacobian[p, 1, i]
-        system[p, count] += scale * total
-        for i in range(n):
-            x[i] = loads[0, i] * jacobian[p, 0, i] + loads[1, i] * jacobian[p, 1, i]
-            y[i] = loads[1, i] * jacobian[p, 0, i] + loads[2, i] * jacobian[p, 1, i]
+        sums = lanes(0)
+        for i in runs(0, n):
+            x, y = jacobian[p, 0, i], jacobian[p, 1, i]
+            sums += loads[3, i] * x + loads[4, i] * y
+            pushed[0, i] = loads[0, i] * x + loads[1, i] * y
+            pushed[1, i] = loads[1, i] * x + loads[2, i] * y
+        system[p, count] += scale * total(sums)
         for other in range(p, count):
-            total = np.float32(0)
-            for i in range(n):
-                total += x[i] * jacobian[other, 0, i] + y[i] * jacobian[other, 1, i]
-            system[p, other] += scale * total
+            sums = lanes(0)
+            for i in runs(0, n):
+                sums += pushed[0, i] * jacobian[other, 0, i] + pushed[1, i] * jacobian[other, 1, i]
+            system[p, other] += scale * total(sums)
 
 
-@kernel
-def eliminate(system: Doubles, first: int, last: int) -> None:
-    """Gaussian elimination of unknowns `first` to `last` from a symmetric, definite system.
+@inner_kernel
+def eliminate(system: Doubles, count: int, first: int, last: int) -> None:
+    """Gaussian elimination of unknowns `first` to `last` among `count`, in a definite system.
 
     What remains below them is the Schur complement: all that is known about the other unknowns.
     """
-    count = np.uint(len(system))
-    for pivot in range(np.uint(first), np.uint(last)):
-        for row in range(pivot + np.uint(1), count):
+    for pivot in range(first, last):
+        for row in range(pivot + 1, count):
             factor = system[pivot, row] / system[pivot, pivot]
-            for column in range(row, count + np.uint(1)):
+            for column in range(row, count + 1):
                 system[row, column] -= factor * system[pivot, column]
 
 
-@kernel
-def back_substitute(system: Doubles) -> Doubles:
-    """The solution of a system from which every unknown has been eliminated: -Δq of Eq. 19."""
-    count = len(system)
-    solution = np.empty(count)
+@inner_kernel
+def back_substitute(system: Doubles, count: int) -> None:
+    """Once every unknown is eliminated, turn column `count` into the solution: -Δq of Eq. 19."""
     for row in range(count - 1, -1, -1):
-        total = system[row, count]
         for column in range(row + 1, count):
-            total -= system[row, column] * solution[column]
-        solution[row] = total / system[row, row]
-    return solution
+            system[row, count] -= system[row, column] * system[column, count]
+        system[row, count] /= system[row, row]

@@ -18,7 +18,7 @@ IsEnrolled = Callable[[Texture], bool]
 
 
 def spot_of(track: Track) -> Spot:
-    return Spot(*track.head.between_eyes(track.head.state)[:3])
+    return Spot(*track.head.between_eyes())
 
 
 class Precedence:

@@ -89,11 +89,12 @@ class Track:
     def follow(self, image: Pixels, cuts: CutDetector, time_s: float, elapsed_s: float) -> None:
         """Follow the head onto a new frame, or leave the state FOLLOWED."""
         head = self.head
-        match, best_part, crop = head.match, max(head.part_matches), head.crop
+        match, best_part = head.match, max(head.part_matches)
         head.look_ahead(image, elapsed_s)
         trial = head.find(elapsed_s, self.estimator.pose(elapsed_s))
         self.state = State.LOST
         if head.match < min(match - _SURE_DROP, UNCHANGED) or head.match < _BAD_MATCH:
+            crop = head.earlier_crop
             if max(head.part_matches) < UNCHANGED:
                 trial = catch_up(head, trial, crop, image)
             if head.match < _BAD_MATCH:
@@ -136,14 +137,14 @@ class Track:
         self.state, self.seen_s, self.unbroken_s = State.FOLLOWED, time_s, time_s
         self._bridge = None
 
-    def measure(self, image: Pixels, elapsed_s: float) -> Face:
+    def measure(self, subject: int | None, elapsed_s: float) -> Face:
         """Read the frame that the head was just followed onto."""
         state = self.head.state
         if self._bridge is not None:
             remaining = 1 - (self.seen_s - self.supervisor.begun_s) / _BRIDGE_S
             state = state + max(remaining, 0) * self._bridge
             self._bridge = self._bridge if remaining > 0 else None
-        face = self.measurer.measure(self.number, image, state, elapsed_s)
+        face = self.measurer.measure(self.number, subject, state, elapsed_s)
         if self._birthplace is not None and min(self.head.part_matches) > GOOD_MATCH:
             has_blinked = min(face.lid_left or 0, face.lid_right or 0) > _ALIVE_LID
             if has_blinked or sideways_mm(state, self._birthplace) > _ALIVE_MM:
@@ -179,7 +180,7 @@ class Track:
             return remedy is not Remedy.GIVE_UP
         # A region that is plain to see but does not match was learnt with a cover on it.
         if remedy is not Remedy.NONE or (
-            supervisor.has_long_been_covered(time_s) and self.measurer.sees_unmatched_region(image)
+            supervisor.has_long_been_covered(time_s) and self.measurer.sees_unmatched_region()
         ):
             self._restart(image, verdict.landmarks, time_s, refit=remedy is Remedy.REFIT)
             if head.match > GOOD_MATCH:

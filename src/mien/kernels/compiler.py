@@ -1,0 +1,113 @@
+"""How kernels are compiled: once, cached on disk, and run without the GIL."""
+
+import inspect
+import threading
+import zlib
+from collections.abc import Callable
+from functools import cache
+from numbers import Number
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.extending import is_jitted, register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {
+    # Enough freedom to reorder sums, while NaN and infinity keep their meaning.
+    "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "_nrt": False,  # kernels allocate nothing, and so need not count references
+}
+_OWN_SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_INNER_KERNELS: set[Callable[..., Any]] = set()
+_ANY_PICTURE = numba.types.Array(numba.uint8, 3, "A", readonly=True)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function of plain loops over arrays and structs."""
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(_renamed(function)))
+
+
+def inner_kernel(function: Function) -> Function:
+    """For a step that only other kernels call. It takes less time to compile."""
+    _INNER_KERNELS.add(_renamed(function))
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def _renamed(function: Function) -> Function:
+    """Numba checks a cached kernel against its own file only.
+
+    With the module's constants and the kernels that it imports in its name, a change to one of
+    those is compiled in too.
+    """
+    inputs = [
+        _fingerprint(value)
+        for name, value in function.__globals__.items()
+        if not name.startswith("__") and getattr(value, "__module__", "") != function.__module__
+    ]
+    function.__qualname__ += f"_{zlib.crc32(b''.join([_OWN_SOURCE, *inputs])):x}"
+    return function
+
+
+def _fingerprint(value: Any) -> bytes:
+    """Of a global that Numba would freeze into a kernel; empty for any other."""
+    if is_jitted(value) or (inspect.isfunction(value) and value in _INNER_KERNELS):
+        return bytes(value.__qualname__.encode() + _source(inspect.getfile(inspect.unwrap(value))))
+    if isinstance(value, np.ndarray):
+        return value.tobytes()
+    return repr(value).encode() if isinstance(value, Number | tuple) else b""
+
+
+@cache
+def _source(path: str) -> bytes:
+    return Path(path).read_bytes()
+
+
+def fixed_types(function: Function) -> Function:
+    """For a kernel that is called on every frame: a call with other types than the first raises.
+
+    Numba would otherwise compile it again, and hold a live source up for seconds. A picture
+    (rows, columns, channels) may have any strides, and be read-only.
+    """
+    dispatcher: Any = function
+    is_compiled = False
+    first_call = threading.Lock()
+
+    def call(*arguments: Any) -> Any:
+        nonlocal is_compiled
+        if not is_compiled:
+            with first_call:
+                if not is_compiled:
+                    dispatcher.compile(tuple(map(_widest_type, arguments)))
+                    dispatcher.disable_compile()
+                    is_compiled = True
+        return dispatcher(*arguments)
+
+    return cast(Function, call)
+
+
+def _widest_type(value: Any) -> Any:
+    is_picture = isinstance(value, np.ndarray) and (value.dtype, value.ndim) == (np.uint8, 3)
+    return _ANY_PICTURE if is_picture else numba.typeof(value)
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    def __init__(self, callback: Callable[[], object]) -> None:
+        self._pending = [callback]
+
+    def on_start(self, event: object) -> None:
+        while self._pending:
+            self._pending.pop()()
+
+    def on_end(self, event: object) -> None:
+        pass
+
+
+def on_compile(callback: Callable[[], object]) -> None:
+    """Call back once, when a kernel that is not in the cache starts to compile."""
+    event.register("numba:compile", _FirstCompilation(callback))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import mien
 from mien.analysis.detector import MAX_STEP_S, EventDetector
-from mien.analysis.samples import Sample
+from mien.analysis.samples import samples_of_curves
 from mien.synthesis import blink
 
 
@@ -118,9 +118,10 @@ def test_a_long_recording_gives_each_event_once_in_flat_memory():
     onsets_s = [*np.arange(1, 60, 1.37), 300]
     detector, events, most = EventDetector(0, mien.Thresholds(), 0), [], 0
     time_s = np.arange(0, 304, 1 / 30)
-    for t, lid in zip(time_s, curve(time_s, *zip(onsets_s), (70, 1, 0.3, 200)), strict=True):
-        events += detector.add(Sample(t, lid, lid))
-        most = max(most, len(detector._samples))
+    lid = curve(time_s, *zip(onsets_s), (70, 1, 0.3, 200))
+    for sample in np.hsplit(samples_of_curves(time_s, lid, lid), len(time_s)):
+        events += detector.add(sample)
+        most = max(most, detector._samples.shape[1])
     events += detector.flush()
     assert [e.onset_s for e in events] == pytest.approx(sorted([*onsets_s, 70]), abs=0.06)
     assert events[-2].duration_s == pytest.approx(200.5, abs=0.1)

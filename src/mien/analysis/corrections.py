@@ -4,19 +4,20 @@ A correction names a face by a time and a place, since tracking again may change
 """
 
 import math
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from mien.analysis.detector import MAX_STEP_S
 from mien.analysis.events import Event, EyeEvent, Kind, Thresholds
-from mien.analysis.findings import Findings, Verdict, peak_s_of, peak_s_of_eye, subject_of
+from mien.analysis.findings import Findings, Verdict, peak_s_of, peak_s_of_eye
+from mien.analysis.rows import Replay, Rows
 from mien.analysis.stream import EventStream
-from mien.face import Face, Frame
+from mien.arrays import Doubles
 
-Replay = Callable[[], Iterator[Frame]]
 Remedy = Literal["mark", "reject", "unusable", "name", "join", "split"]
 
 SLACK_S = 0.05  # an event's ends may move by a frame when its clip is tracked again
@@ -49,14 +50,22 @@ class Correction:
     other: Place | None = None
 
 
-class Corrector:
-    """Applies corrections in their order. Pass it every frame, and then the findings."""
+class _Face(NamedTuple):
+    """As it was measured."""
 
-    def __init__(self, corrections: Sequence[Correction] = (), frames: Replay | None = None):
-        """`frames` gives the clip as it was measured. It is read only as far as needed."""
-        self._frames: Replay = frames or (lambda: iter(()))
+    track: int
+    subject: int
+    person: str | None
+
+
+class Corrector:
+    """Applies corrections in their order. Pass it every row, and then the findings."""
+
+    def __init__(self, corrections: Sequence[Correction] = (), replay: Replay = tuple) -> None:
+        """`replay` gives the clip as it was measured. It is read only as far as needed."""
+        self._replay = replay
         places = {place for c in corrections for place in (c.at, c.other) if place}
-        self._faces, last_subject = _locate(sorted(places, key=_time_of), self._frames)
+        self._faces, last_subject = _locate(list(places), replay)
         self.applied = [c for c in corrections if {c.at, c.other or c.at} <= self._faces.keys()]
         self.unplaced = len(corrections) - len(self.applied)
         """How many name a face that these measurements do not have."""
@@ -77,13 +86,29 @@ class Corrector:
         self.unusable_s = [(self._subject_at(c.at), *c.span_s) for c in self.applied if c.span_s]
         """A subject, and the start and the end of each stretch."""
 
-    def correct_frame(self, frame: Frame) -> Frame:
+    @property
+    def regrouping(self) -> tuple[object, ...]:
+        """Equal for two correctors that give each subject the same rows."""
+        return *self._moves, *self.unusable_s
+
+    @property
+    def naming(self) -> tuple[object, ...]:
+        """And if this is equal too, they give the very same rows."""
+        return tuple(self._names.items())
+
+    def correct_rows(self, rows: Rows) -> Rows:
         """With the subjects and names put right, and without the faces that are unusable."""
-        if not (self._moves or self._names or self.unusable_s):
-            return frame
-        faces = (self._relabel(face, frame.time_s) for face in frame.faces)
-        usable = (face for face in faces if self._is_usable(subject_of(face), frame.time_s))
-        return frame._replace(faces=tuple(usable))
+        if not (self.regrouping or self.naming):
+            return rows
+        time_s, persons = rows["time_s"], rows["person"].copy()
+        subjects = self._moved(rows.subjects, time_s)
+        for subject, name in self._names.items():
+            persons[subjects == subject] = name
+        tracks = rows["track"].copy()
+        for subject, from_s, to_s in self.unusable_s:
+            unusable = (subjects == subject) & (from_s <= time_s) & (time_s <= to_s)
+            tracks[unusable] = subjects[unusable] = np.nan
+        return rows.with_columns(track=tracks, subject=subjects, person=persons)
 
     def correct_findings(self, findings: Findings, thresholds: Thresholds) -> Findings:
         """`findings` are from the corrected frames."""
@@ -114,18 +139,13 @@ class Corrector:
                 verdicts[events[-1]] = "added" if event in added else as_found
         return replace(findings, events=events, verdicts=verdicts)
 
-    def _relabel(self, face: Face, time_s: float) -> Face:
-        subject = self._moved(subject_of(face), time_s)
-        return face._replace(subject=subject, person=self._names.get(subject, face.person))
-
-    def _moved(self, subject: int, time_s: float) -> int:
+    def _moved(self, subjects: Doubles, time_s: Doubles | float) -> Doubles:
         for old, from_s, new in self._moves:
-            if subject == old and time_s >= from_s:
-                subject = new
-        return subject
+            subjects = np.where((subjects == old) & (time_s >= from_s), new, subjects)
+        return subjects
 
     def _subject_at(self, place: Place) -> int:
-        return self._moved(subject_of(self._faces[place]), place.time_s)
+        return int(self._moved(np.array(self._faces[place].subject), place.time_s))
 
     def _is_usable(self, subject: int, time_s: float) -> bool:
         return not any(s == subject and a <= time_s <= b for s, a, b in self.unusable_s)
@@ -138,54 +158,53 @@ class Corrector:
         lenient = replace(thresholds, min_amplitude=FAINT, glance_s=AROUND_S)
         streams = {place: EventStream(lenient) for place in places}
         found: dict[Place, list[Event]] = {place: [] for place in places}
-        for frame, near in _near(sorted(streams, key=_time_of), self._frames, AROUND_S):
-            for place in near:
-                found[place] += streams[place].add(frame)
+        last_s = max((place.time_s + AROUND_S for place in places), default=-math.inf)
+        blocks = self._replay() if places else ()
+        for rows in takewhile(lambda rows: rows.times_s[0] <= last_s, blocks):
+            for place, near in _near(list(streams), rows, AROUND_S):
+                found[place] += streams[place].add(near)
         events = {}
         for place, stream in streams.items():
-            face, time_s = self._relabel(self._faces[place], place.time_s), place.time_s
+            face, subject, time_s = self._faces[place], self._subject_at(place), place.time_s
             event = _nearest(found[place] + stream.finish(), face.track, time_s, AIM_S)
             event = event or Event(time_s, 0.0, face.track, "blink", None, None)
-            if self._is_usable(subject_of(face), time_s):
+            if self._is_usable(subject, time_s):
                 event = _without_broken_intervals(event, None)
-                events[place] = event._replace(subject=face.subject, person=face.person)
+                person = self._names.get(subject, face.person)
+                events[place] = event._replace(subject=subject, person=person)
         return events
 
 
-def _time_of(place: Place) -> float:
-    return place.time_s
+def _near(places: Sequence[Place], rows: Rows, reach_s: float) -> Iterator[tuple[Place, Rows]]:
+    """The places that have some of these rows near them in time, each with those rows."""
+    first_s, last_s = float(rows.times_s[0]) - reach_s, float(rows.times_s[-1]) + reach_s
+    for place in places:
+        if first_s <= place.time_s <= last_s:
+            yield place, rows.between(place.time_s - reach_s, place.time_s + reach_s)
 
 
-def _near(
-    places: Sequence[Place], frames: Replay, reach_s: float
-) -> Iterator[tuple[Frame, Sequence[Place]]]:
-    """The frames up to the last of the sorted places, each with the places near it in time."""
-    if not places:
-        return
-    times_s = list(map(_time_of, places))
-    for frame in takewhile(lambda frame: frame.time_s <= times_s[-1] + reach_s, frames()):
-        first = bisect_left(times_s, frame.time_s - reach_s)
-        yield frame, places[first : bisect_right(times_s, frame.time_s + reach_s)]
-
-
-def _locate(places: Sequence[Place], frames: Replay) -> tuple[dict[Place, Face], int]:
+def _locate(places: Sequence[Place], replay: Replay) -> tuple[dict[Place, _Face], int]:
     """The face at each place that has one, and the clip's highest subject number."""
-    best: dict[Place, tuple[tuple[float, float], Face]] = {}
+    best: dict[Place, tuple[tuple[float, float], _Face]] = {}
     highest = 0
-    for frame, near in _near([*places, Place(math.inf)] if places else [], frames, MAX_STEP_S):
-        for face in frame.faces:
-            highest = max(highest, subject_of(face))
-            for place in near:
-                miss = abs(frame.time_s - place.time_s), _sizes_apart(face, place)
-                if miss[1] < 1 and (place not in best or miss < best[place][0]):
-                    best[place] = miss, face
+    for rows in replay() if places else ():
+        highest = int(np.fmax.reduce(rows.subjects, initial=highest))
+        for place, near in _near(places, rows, MAX_STEP_S):
+            away_s, apart = np.abs(near["time_s"] - place.time_s), _sizes_apart(near, place)
+            fitting = np.flatnonzero((apart < 1) & np.isfinite(near["track"]))
+            for row in fitting[np.lexsort((apart[fitting], away_s[fitting]))[:1]]:
+                if place not in best or (away_s[row], apart[row]) < best[place][0]:
+                    face = int(near["track"][row]), int(near.subjects[row]), near["person"][row]
+                    best[place] = (away_s[row], apart[row]), _Face(*face)
     return {place: face for place, (_, face) in best.items()}, highest
 
 
-def _sizes_apart(face: Face, place: Place) -> float:
-    if place.x_px is None or place.y_px is None or not face.size_px:
-        return 0.0
-    return math.hypot((face.x_px or 0) - place.x_px, (face.y_px or 0) - place.y_px) / face.size_px
+def _sizes_apart(rows: Rows, place: Place) -> Doubles:
+    """0 where either has no position."""
+    if place.x_px is None or place.y_px is None:
+        return np.zeros(len(rows))
+    apart_px = np.hypot(rows["x_px"] - place.x_px, rows["y_px"] - place.y_px)
+    return np.where(rows["size_px"] * apart_px > 0, apart_px / np.fmax(rows["size_px"], 1), 0)
 
 
 def _nearest(events: Sequence[Event], track: int, time_s: float, slack_s: float) -> Event | None:

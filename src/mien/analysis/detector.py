@@ -1,7 +1,6 @@
 """Turns one face's lid samples into events as they come, in flat memory."""
 
 import math
-from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +9,8 @@ from mien.analysis.closures import MAX_REACH_S
 from mien.analysis.events import Event, EyeEvent, Kind, Thresholds
 from mien.analysis.pairing import Lead, LidPair
 from mien.analysis.quality import event_quality
-from mien.analysis.samples import Sample
+from mien.analysis.rows import whole_or_none
+from mien.analysis.samples import SAMPLED, samples_of_curves
 from mien.analysis.sides import settle_winks
 from mien.arrays import Doubles
 from mien.errors import InputError
@@ -33,32 +33,41 @@ class EventDetector:
         self._start()
 
     def _start(self) -> None:
-        self._samples: list[Sample] = []
+        self._samples: Doubles = np.empty((len(SAMPLED), 0))
         self._analysed_s = -math.inf
         self._reported_s = -math.inf  # the end of the last event
         self._last_peak_s: list[float | None] = [None, None]
         self._hidden_s = [-math.inf, -math.inf]  # by eye: last seen hidden in the dropped samples
 
-    def add(self, sample: Sample) -> list[Event]:
+    @property
+    def due_s(self) -> float:
+        """No event comes before this time, unless there is a gap."""
+        return self._analysed_s + ANALYSE_EVERY_S
+
+    def add(self, samples: Doubles) -> list[Event]:
+        """`samples` is (`SAMPLED`, any number)."""
         events = []
-        if self._samples and sample.time_s - self._samples[-1].time_s > MAX_STEP_S:
-            events = self.flush()
-        if not self._samples:
-            self._analysed_s = sample.time_s
-        self._samples.append(sample)
-        if sample.time_s - self._analysed_s >= ANALYSE_EVERY_S:
-            events = self._analyse(sample.time_s - SETTLE_S)
-            self._analysed_s = sample.time_s
+        for run in np.split(samples, np.flatnonzero(np.diff(samples[0]) > MAX_STEP_S) + 1, axis=1):
+            if run.size and self._samples.size and run[0, 0] - self._samples[0, -1] > MAX_STEP_S:
+                events += self.flush()
+            if run.size and not self._samples.size:
+                self._analysed_s = float(run[0, 0])
+            while run.size:
+                count = run[0].searchsorted(self.due_s) + 1
+                self._samples, run = np.hstack([self._samples, run[:, :count]]), run[:, count:]
+                if (time_s := float(self._samples[0, -1])) >= self.due_s:
+                    events += self._analyse(time_s - SETTLE_S)
+                    self._analysed_s = time_s
         return events
 
     def flush(self) -> list[Event]:
         """The events still held back, when the face has gone or the clip has ended."""
-        events = self._analyse(math.inf) if len(self._samples) > 1 else []
+        events = self._analyse(math.inf) if self._samples.shape[1] > 1 else []
         self._start()
         return events
 
     def _analyse(self, until_s: float) -> list[Event]:
-        columns = np.array(self._samples).T
+        columns = self._samples
         pair = LidPair(
             columns[0], columns[1:3], columns[3:5], columns[5:7], columns[7], self._thresholds
         )
@@ -88,7 +97,7 @@ class EventDetector:
         left, right = (self._note(eye, part, columns) for eye, part in enumerate(parts))
         time_s, errors, frames = columns[0], columns[5 + lead.eye], columns[8]
         nearest = [abs(time_s - at_s).argmin() for at_s in (start_s, lead.closure.peak_s, end_s)]
-        first, peak, last = (None if math.isnan(x) else int(x) for x in frames[nearest])
+        first, peak, last = map(whole_or_none, frames[nearest])
         errors = errors[nearest[0] : nearest[2] + 1]
         error = float(np.nanmean(errors)) if np.isfinite(errors).any() else math.nan
         quality = event_quality(kind, own, other, error, self._thresholds)
@@ -118,7 +127,7 @@ class EventDetector:
         for start_s in open_since_s:
             keep |= np.abs(time_s - start_s) <= HISTORY_S
         self._hidden_s = [self._last_hidden_s(eye, columns, until_s - HISTORY_S) for eye in (0, 1)]
-        self._samples = list(compress(self._samples, keep.tolist()))
+        self._samples = columns[:, keep]
 
 
 def find_events(
@@ -150,8 +159,5 @@ def find_events(
         require_within("a lid value", extreme.reduce(columns[1:], None, initial=0), *LID_RANGE)
     thresholds = thresholds or Thresholds()
     detector = EventDetector(0, thresholds, columns[0].min(initial=math.inf))
-    samples = (
-        Sample(t, left, right, frame=i) for i, (t, left, right) in enumerate(columns.T.tolist())
-    )
-    events = [event for sample in samples for event in detector.add(sample)]
+    events = detector.add(samples_of_curves(*columns))
     return list(settle_winks(events + detector.flush(), thresholds))

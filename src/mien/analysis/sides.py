@@ -6,8 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
+import numpy as np
+
 from mien.analysis.events import EYES, Event, Thresholds
 from mien.analysis.findings import EventList, subject_of
+from mien.arrays import Doubles
 
 MIN_ONE_SIDED = 2  # one brief closure of one eye is a wink, whatever else the clip shows
 WEAKER_BY = 0.15  # of a full closure: healthy lids are measured closer together than this
@@ -16,6 +19,7 @@ MIN_WEAKER_SHARE = 0.25  # in a long clip, so can more
 MIN_EQUAL_BLINKS = 5  # to say that the eyes do not differ
 MIN_EXCURSION_MM = 2.0  # on the larger side: below this a ratio would be of noise
 STEADYING_S = 0.1  # a smile is held for longer, and a glitch is not
+_STEPS_AT_ONCE = 512  # the product of more could underflow, at four frames a second
 
 Weaker = Literal["left", "right", "neither"]
 
@@ -88,18 +92,24 @@ class FullestMovement:
     """Both sides at the moment when they are, together, furthest from rest."""
 
     def __init__(self) -> None:
-        self._left_mm = self._right_mm = 0.0
+        self._steadied_mm: Doubles = np.zeros(2)
         self._most_mm = -math.inf
-        self._fullest_mm: tuple[float | None, float | None] = None, None
+        self._fullest_mm: Sequence[float | None] = None, None
 
-    def add(self, step_s: float, left_mm: float | None, right_mm: float | None) -> None:
-        if left_mm is None or right_mm is None or not step_s:
-            return
-        share = step_s / (step_s + STEADYING_S)
-        self._left_mm += share * (left_mm - self._left_mm)
-        self._right_mm += share * (right_mm - self._right_mm)
-        if (both_mm := self._left_mm + self._right_mm) > self._most_mm:
-            self._most_mm, self._fullest_mm = both_mm, (self._left_mm, self._right_mm)
+    def add(self, steps_s: Doubles, left_mm: Doubles, right_mm: Doubles) -> None:
+        counts = (steps_s > 0) & np.isfinite(left_mm + right_mm)
+        shares = steps_s[counts] / (steps_s[counts] + STEADYING_S)
+        sides_mm = np.array([left_mm[counts], right_mm[counts]])
+        for first in range(0, len(shares), _STEPS_AT_ONCE):
+            # y[n] = y[n-1] + share[n] (x[n] - y[n-1]), unrolled into a product and a sum
+            part = slice(first, first + _STEPS_AT_ONCE)
+            kept = np.cumprod(1 - shares[part])
+            added_mm = np.cumsum(sides_mm[:, part] * (shares[part] / kept), axis=1)
+            steadied_mm = kept * (self._steadied_mm[:, None] + added_mm)
+            self._steadied_mm = steadied_mm[:, -1]
+            fullest_mm = steadied_mm[:, steadied_mm.sum(axis=0).argmax()].tolist()
+            if sum(fullest_mm) > self._most_mm:
+                self._most_mm, self._fullest_mm = sum(fullest_mm), fullest_mm
 
     def excursion(self) -> Excursion:
         return Excursion.of(*self._fullest_mm)

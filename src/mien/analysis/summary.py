@@ -10,13 +10,17 @@ from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
+import numpy as np
+
 from mien.analysis.detector import MAX_STEP_S
-from mien.analysis.episodes import EPISODE_KINDS, Episode, shows_head, shows_mouth
+from mien.analysis.episode_finder import shows_head
+from mien.analysis.episodes import EPISODE_KINDS, Episode
 from mien.analysis.events import KINDS, Event, Thresholds
 from mien.analysis.findings import BLINKS, EventList, Findings, is_whole, subject_of
-from mien.analysis.samples import closures_of
+from mien.analysis.rows import Rows
+from mien.analysis.samples import are_closed
 from mien.analysis.sides import Excursion, FullestMovement, Weakness
-from mien.face import Face, Frame
+from mien.arrays import Doubles, Mask
 
 MIN_OBSERVED_S = 2.0  # one blink or long closure can fill less, so it gives no rate or share
 MOVEMENTS = ("smile", "brow", "lid")
@@ -94,12 +98,6 @@ def longest_seen(subjects: Iterable[SubjectSummary]) -> SubjectSummary | None:
     return max(subjects, key=lambda subject: subject.observed_s, default=None)
 
 
-def is_closed(face: Face, closed_level: float) -> bool | None:
-    """Whether every visible eye is, as PERCLOS counts it. `None` with no eye in sight."""
-    seen = [lid for lid in closures_of(face, closed_level) if lid is not None]
-    return min(seen) >= closed_level if seen else None
-
-
 class Tally:
     """Adds up the frames in flat memory, and joins that with their findings."""
 
@@ -107,13 +105,24 @@ class Tally:
         start = partial(_FaceTally, thresholds.closed)
         self._tracks: dict[int, _FaceTally] = defaultdict(start)
         self._subjects: dict[int, _FaceTally] = defaultdict(start)
-        self._time_s = -math.inf
+        self.frames, self.first_s, self.last_s = 0, math.inf, -math.inf
 
-    def add(self, frame: Frame) -> None:
-        before_s, self._time_s = self._time_s, frame.time_s
-        for face in frame.faces:
-            self._tracks[face.track].add(before_s, frame.time_s, face)
-            self._subjects[subject_of(face)].add(before_s, frame.time_s, face)
+    def add(self, rows: Rows) -> None:
+        times_s = np.append(self.last_s, rows.times_s)
+        self.frames += len(rows.times_s)
+        self.first_s, self.last_s = (
+            float(times_s[1:2].min(initial=self.first_s)),
+            float(times_s[-1]),
+        )
+        for tallies, keys in ((self._tracks, rows["track"]), (self._subjects, rows.subjects)):
+            for key, own in rows.groups(keys):
+                tallies[key].add(times_s[own["order"]], own)
+
+    @property
+    def fps(self) -> float | None:
+        """The mean rate of the frames' own times."""
+        span_s = self.last_s - self.first_s
+        return (self.frames - 1) / span_s if span_s > 0 else None
 
     def summaries(self, findings: Findings) -> list[TrackSummary]:
         own = _grouped(findings, attrgetter("track"))
@@ -161,6 +170,11 @@ class _Median:
         if value is not None:
             self._counts[round(value * self._scale)] += 1
 
+    def extend(self, values: Doubles) -> None:
+        steps = np.rint(values[np.isfinite(values)] * self._scale).astype(int)
+        found, counts = np.unique(steps, return_counts=True)
+        self._counts.update(dict(zip(found.tolist(), counts.tolist(), strict=True)))
+
     def value(self) -> float | None:
         if not self._counts:
             return None
@@ -176,11 +190,9 @@ class _EyeTally:
         self._observed_s = 0.0
         self._open_aperture = _Median(2)
 
-    def add(self, step_s: float, lid: float | None, aperture_mm: float | None) -> None:
-        if lid is not None:
-            self._observed_s += step_s
-            if lid < OPEN_LID:
-                self._open_aperture.add(aperture_mm)
+    def add(self, steps_s: Doubles, lids: Doubles, apertures_mm: Doubles) -> None:
+        self._observed_s += _total_s(steps_s, np.isfinite(lids))
+        self._open_aperture.extend(apertures_mm[lids < OPEN_LID])
 
     def excursion_mm(self, events: Sequence[Event]) -> float | None:
         """From the open gap to the smallest one of the median blink."""
@@ -235,29 +247,31 @@ class _FaceTally:
         self._left, self._right = _EyeTally("left"), _EyeTally("right")
         self._smile, self._brow = FullestMovement(), FullestMovement()
 
-    def add(self, before_s: float, time_s: float, face: Face) -> None:
-        """`before_s` is the time of the frame before, with or without this face."""
-        step_s = time_s - self._last_s
-        if not self.tracks or self._last_s != before_s:
-            self._first_s, step_s = min(self._first_s, time_s), 0.0
-        elif step_s > MAX_STEP_S:
-            self._gaps += 1
-            self._missing_s, step_s = self._missing_s + min(step_s, LONGEST_STILL_S), 0.0
-        self.tracks.add(face.track)
-        self._last_s, self._subject = time_s, subject_of(face)
-        if face.person:
-            self._names[face.person] += 1
-        self._left.add(step_s, face.lid_left, face.aperture_left_mm)
-        self._right.add(step_s, face.lid_right, face.aperture_right_mm)
-        if (closed := is_closed(face, self._closed_level)) is not None:
-            self._observed_s += step_s
-        if closed and step_s:
-            goes_on = self._closed_s and self._closed_s[-1][1] == before_s
-            self._closed_s.append((self._closed_s.pop()[0] if goes_on else before_s, time_s))
-        self._smile.add(step_s, face.smile_left_mm, face.smile_right_mm)
-        self._brow.add(step_s, face.brow_left_mm, face.brow_right_mm)
-        self._mouth_s += step_s * shows_mouth(face)
-        self._head_s += step_s * shows_head(face)
+    def add(self, before_s: Doubles, rows: Rows) -> None:
+        """`before_s` is the time of the frame before each row's, with or without this face."""
+        time_s = rows["time_s"]
+        was_seen = np.append(self._last_s, time_s[:-1]) == before_s
+        steps_s = np.where(was_seen & np.isfinite(before_s), time_s - before_s, 0)
+        gaps = steps_s > MAX_STEP_S
+        self._gaps += int(gaps.sum())
+        self._missing_s += _total_s(np.minimum(steps_s, LONGEST_STILL_S), gaps)
+        steps_s[gaps] = 0
+        self._first_s, self._last_s = min(self._first_s, float(time_s[0])), float(time_s[-1])
+        self.tracks.update(map(int, np.unique(rows["track"])))
+        self._subject = int(rows.subjects[-1])
+        self._names.update(filter(None, rows["person"].tolist()))
+        self._left.add(steps_s, rows["lid_left"], rows["aperture_left_mm"])
+        self._right.add(steps_s, rows["lid_right"], rows["aperture_right_mm"])
+        closed = are_closed(rows, self._closed_level)
+        self._observed_s += _total_s(steps_s, np.isfinite(closed))
+        shut = (closed == 1) & (steps_s > 0)
+        for from_s, to_s in zip(before_s[shut].tolist(), time_s[shut].tolist(), strict=True):
+            goes_on = self._closed_s and self._closed_s[-1][1] == from_s
+            self._closed_s.append((self._closed_s.pop()[0] if goes_on else from_s, to_s))
+        self._smile.add(steps_s, rows["smile_left_mm"], rows["smile_right_mm"])
+        self._brow.add(steps_s, rows["brow_left_mm"], rows["brow_right_mm"])
+        self._mouth_s += _total_s(steps_s, np.isfinite(rows["smile"]))
+        self._head_s += _total_s(steps_s, shows_head(rows))
 
     @property
     def has_missing_frames(self) -> bool:
@@ -300,6 +314,10 @@ class _FaceTally:
             per_minute=_per_second(60 * len(lengths_s), rated_s),
             share=_per_second(min(sum(lengths_s), observed_s), rated_s),
         )
+
+
+def _total_s(steps_s: Doubles, counted: Mask) -> float:
+    return float(steps_s[counted].sum())
 
 
 def _time_outside(spans_s: Sequence[tuple[float, float]], events: Sequence[Event]) -> float:

@@ -115,5 +115,5 @@ def _write(draft: Draft) -> Outcome:
                 recording.add(frame)
             summary = recording.finish(draft.source, settings, complete=False)
         files.commit(_FINISHED)
-    notes = tuple(f"{draft.stem}: {note}" for note in recording.notes())
+    notes = tuple(f"{draft.stem}: {note}" for note in summary.notes)
     return Outcome(Path("live"), draft.stem, written=True, notes=notes, summary=summary)

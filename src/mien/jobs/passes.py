@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Self
 
 from mien.analysis.corrections import Corrector
 from mien.analysis.freezes import FreezeDetector
+from mien.analysis.rows import replay_of
 from mien.analysis.stream import Analysis
 from mien.errors import InputError
 from mien.face import Frame
+from mien.jobs.exports import require_exporters
 from mien.jobs.journal import Journal
 from mien.jobs.options import TrackOptions
-from mien.jobs.recording import Recording, require_exporters
+from mien.jobs.recording import Recording
 from mien.jobs.reporting import facts_of, footage_of, open_report
 from mien.media.clip import Clip
 from mien.media.picture import Picture
@@ -67,7 +69,7 @@ class TwoPasses:
         files, options = self._files, self._options
         notes = [*self._take_rest(), *self._notes()]
         analysis = Analysis(options.thresholds, options.episodes)
-        corrector = Corrector(self._corrections, self._frames)
+        corrector = Corrector(self._corrections, replay_of(self._frames))
         footage = None
         if options.report:
             original = None if self._clip.is_live else Path(self._clip.name)
@@ -85,7 +87,7 @@ class TwoPasses:
                 recording.add(frame, crops)
             facts = facts_of(self._clip)
             summary = recording.finish(source, asdict(options), complete, self._frames, facts)
-        return summary, recording.notes()
+        return summary, summary.notes
 
     def _take_rest(self) -> list[str]:
         """Returns notes for the user."""

@@ -25,7 +25,7 @@ def open_report(
         yield None
         return
     with files.open(report.SUFFIX) as file:
-        yield Report(file, name, footage, analysis.thresholds, analysis.rules)
+        yield Report(file, name, footage, analysis.thresholds)
 
 
 def facts_of(clip: Clip) -> ClipFacts:

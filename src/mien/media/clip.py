@@ -125,7 +125,7 @@ class Clip:
         if Path(source).is_dir():
             # The folder's numbers time its frames, so that a missing one leaves a gap.
             fps, self._reading = self._reading.fps, replace(self._reading, fps=None)
-            return sources.open_frames(Path(source), fps)
+            return sources.open_frames(Path(source), fps, self._is_reached)
         is_late = self._reading.start_s > 0
         return sources.open_container(Path(source), threads, self._is_reached if is_late else None)
 

@@ -44,7 +44,7 @@ def open_container(
             yield stills
         return
     with open_file(source) as container:
-        stream = _prepare_video(container, threads, isinstance(source, Path))
+        stream = prepare_video(container, threads, isinstance(source, Path))
         stamped = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
         rate = stream.guessed_rate if stamped else stream.codec_context.framerate
         if container.format.name.endswith("_pipe"):  # joined pictures: FFmpeg invents 25 a second
@@ -63,7 +63,7 @@ def open_container(
             yield Source(frames, float(rate) if rate else None, duration_s, aspect, created)
 
 
-def _prepare_video(container: InputContainer, threads: int, is_file: bool) -> av.VideoStream:
+def prepare_video(container: InputContainer, threads: int, is_file: bool) -> av.VideoStream:
     streams = [
         stream
         for stream in container.streams.video
@@ -148,7 +148,7 @@ def _by_a_shortcut(
     with closing(items), open_file(path) as container:
         first, key = next(items, None), None
         if isinstance(first, Decoded):
-            stream = _prepare_video(container, threads, is_file=True)
+            stream = prepare_video(container, threads, is_file=True)
             later = _decode(container, stream, True, duration_s)
             if key := _land(container, stream, later, first, is_reached):
                 items.close()
@@ -203,7 +203,7 @@ def cause_of(error: Exception) -> str:
 
 
 @contextmanager
-def open_frames(folder: Path, fps: float | None) -> Iterator[Source]:
+def open_frames(folder: Path, fps: float | None, is_reached: IsReached) -> Iterator[Source]:
     """A folder of numbered frames. A missing number is a dropped frame."""
     numbered = numbered_frames(folder)
     if not numbered:
@@ -217,14 +217,20 @@ def open_frames(folder: Path, fps: float | None) -> Iterator[Source]:
     ticks = np.cumsum([0, *np.maximum(1, np.round(steps / np.median(steps)))])
 
     def frames() -> Generator[Decoded | Damage, None, None]:
-        for tick, path in zip(ticks.tolist(), numbered.values(), strict=True):
+        passed_over = 0
+        for number, (tick, path) in enumerate(zip(ticks.tolist(), numbered.values(), strict=True)):
+            if 0 < number < len(ticks) - 1 and not is_reached(number + 1, ticks[number + 1] / fps):
+                passed_over += 1
+                continue
             try:
                 with open_container(path, threads=1) as photo:
                     items = list(islice(photo.frames, 2))
                     if [type(item) for item in items] == [Decoded, Decoded]:
                         raise InputError("it holds several frames: name such files one by one")
                     for item in items:
-                        yield item if isinstance(item, Damage) else Decoded(item.frame, tick / fps)
+                        if isinstance(item, Decoded):
+                            item, passed_over = Decoded(item.frame, tick / fps, passed_over), 0
+                        yield item
             except (OSError, av.FFmpegError, InputError) as error:
                 yield Damage(f"{path.name}: {cause_of(error)}")
 

@@ -11,6 +11,7 @@ from mien.analysis import sides
 from mien.analysis.events import EYES, Event, Thresholds
 from mien.analysis.findings import is_whole, peak_s_of
 from mien.analysis.summary import SubjectSummary
+from mien.arrays import Doubles
 from mien.output.pages import data_block, template
 from mien.output.report import curves
 
@@ -46,8 +47,8 @@ class Visit(NamedTuple):
     people: int
     corrections: int
     blinks: Sequence[Event]
-    rows: Sequence[curves.Row]
-    """The curves around the blinks."""
+    curves: Doubles
+    """Around the blinks."""
 
 
 def encode_comparison(visits: Sequence[Visit], thresholds: Thresholds) -> str:
@@ -56,7 +57,9 @@ def encode_comparison(visits: Sequence[Visit], thresholds: Thresholds) -> str:
         name="Visits compared",
         charts=True,
         visits=list(zip(visits, described, strict=True)),
-        curves=[data_block("curves", n, curves.encode_block(v.rows)) for n, v in enumerate(visits)],
+        curves=[
+            data_block("curves", n, curves.encode_block(v.curves)) for n, v in enumerate(visits)
+        ],
         comparison={
             "columns": curves.COLUMNS,
             "visits": described,

@@ -8,11 +8,11 @@ import av
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mien.analysis.episode_finder import ray_of
 from mien.arrays import Floats, Indices, Pixels
 from mien.face import Face
 from mien.media.planes import blank_frame, fill, pixels_of
 from mien.output.canvas import Canvas, Colour
-from mien.output.gaze import gaze_ray
 from mien.output.lettering import line_height_px
 from mien.tracking.view import ModelView, TrackView
 
@@ -98,7 +98,8 @@ def _draw_gaze(picture: Canvas, face: Face, scale: Floats) -> None:
         return
     centres, span_px = _placed(np.array(seen), scale)[:, None], face.size_px * scale[1]
     picture.lines(centres + IRIS_IN_EYE_SPANS * span_px * _CIRCLE, GAZE_COLOUR)
-    if ray := gaze_ray(face):
+    if face.gaze_pitch_deg is not None and face.gaze_yaw_deg is not None:
+        ray = ray_of(face.gaze_pitch_deg, face.gaze_yaw_deg)
         ends = RAY_IN_EYE_SPANS * span_px * np.array([(0, 0), ray[:2]])
         picture.lines(centres + ends, GAZE_COLOUR)
 

@@ -51,6 +51,10 @@ class Summary:
     """What the user was told about the pictures, and about the table."""
     clip: ClipFacts | None = None
 
+    @property
+    def notes(self) -> list[str]:
+        return [*self.tracking_notes, *self.analysis_notes]
+
 
 def encode_summary(summary: Summary) -> str:
     return json.dumps(plain(asdict(summary)), indent=2, ensure_ascii=False) + "\n"

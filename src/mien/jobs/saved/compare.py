@@ -1,17 +1,19 @@
 """Puts several visits' saved results on one page."""
 
 import hashlib
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from mien.analysis.corrections import Corrector
 from mien.analysis.findings import BLINKS, peak_s_of, subject_of
+from mien.analysis.rows import Rows, replay_of
 from mien.analysis.stream import Analysis
 from mien.analysis.summary import longest_seen
+from mien.arrays import Doubles
 from mien.errors import InputError
-from mien.face import Frame
 from mien.jobs.recording import analysis_of
 from mien.jobs.saved.results import SavedResults
 from mien.jobs.study.names import relative_names
@@ -46,31 +48,28 @@ def compare(tables: Sequence[Path], folder: Path) -> Path:
 
 def _visit(saved: SavedResults, name: str, analysis: Analysis) -> Visit:
     """Of the person who was seen longest."""
-    corrector = Corrector(saved.corrections(), saved.frames)
-    for frame in saved.frames():
-        analysis.add(corrector.correct_frame(frame))
+    replay = replay_of(saved.frames)
+    corrector = Corrector(saved.corrections(), replay)
+    for rows in replay():
+        analysis.add_rows(corrector.correct_rows(rows))
     analysis.finish()
     findings = corrector.correct_findings(analysis.findings(), analysis.thresholds)
     if (main := longest_seen(subjects := analysis.subjects(findings))) is None:
         raise InputError(f"{saved.table}: it has no face to compare")
     blinks = [e for e in findings.events if e.kind in BLINKS and subject_of(e) == main.subject]
-    frames = map(corrector.correct_frame, saved.frames())
-    rows = _around(frames, main.subject, sorted(map(peak_s_of, blinks)), analysis.thresholds.closed)
-    corrections = len(corrector.applied)
-    return Visit(name, saved.summary, main, len(subjects), corrections, blinks, list(rows))
+    peaks_s, level = np.sort(list(map(peak_s_of, blinks))), analysis.thresholds.closed
+    blocks = map(corrector.correct_rows, replay())
+    around = np.hstack([_around(rows, main.subject, peaks_s, level) for rows in blocks])
+    return Visit(name, saved.summary, main, len(subjects), len(corrector.applied), blinks, around)
 
 
-def _around(
-    frames: Iterable[Frame], subject: int, peaks_s: Sequence[float], closed_level: float
-) -> Iterator[curves.Row]:
-    """The rows near the sorted peaks, and a gap at the start of each stretch left out."""
-    is_gap = False
-    for frame in frames:
-        face = next((face for face in frame.faces if subject_of(face) == subject), None)
-        ahead = bisect_left(peaks_s, frame.time_s - AROUND_PEAK_S)
-        if face and ahead < len(peaks_s) and peaks_s[ahead] <= frame.time_s + AROUND_PEAK_S:
-            is_gap = False
-            yield curves.row(frame.time_s, face, closed_level)
-        elif not is_gap:
-            is_gap = True
-            yield curves.gap(frame.time_s)
+def _around(rows: Rows, subject: int, peaks_s: Doubles, closed_level: float) -> Doubles:
+    """The curves near the sorted peaks, and a gap at the start of each stretch left out."""
+    times_s = rows.times_s
+    every = np.full((len(curves.COLUMNS), len(times_s)), np.nan)
+    own = rows.take(rows.subjects == subject)
+    every[:, own["order"]], every[0] = curves.curves_of(own, closed_level), times_s
+    ends = (peaks_s.searchsorted(times_s + side * AROUND_PEAK_S) for side in (-1, 1))
+    is_near = np.less(*ends)
+    every[1:, ~is_near] = np.nan
+    return every[:, is_near | np.append(True, is_near[:-1])]

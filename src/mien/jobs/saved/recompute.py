@@ -36,17 +36,8 @@ def recompute(
         job = ascii((version("mien"), digest_of(table), rules, len(saved.corrections())))
     except OSError as error:
         raise InputError(f"{table}: {cause_of(error)}") from None
-    crops = saved.crops() if with_report and not saved.clip else None
     with ResultFiles(stem, recomputed_suffixes(formats, with_report), origin) as files:
-        figures, _ = saved.rewrite(
-            files,
-            analysis,
-            formats,
-            crops,
-            with_report=with_report,
-            source=table,
-            settings=saved.settings | rules,
-        )
+        figures = saved.rewrite(files, analysis, formats, with_report, saved.settings | rules)
         moved = files.commit(job)
     notes = tuple(f"{table}: {note}" for note in (*figures.analysis_notes, *moved))
     return Outcome(table, stem, written=True, notes=notes, summary=figures)

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from mien.analysis.corrections import Correction, Corrector
-from mien.analysis.findings import Findings
+from mien.analysis.rows import replay_of
 from mien.analysis.stream import Analysis
 from mien.errors import DamagedClipError, InputError
 from mien.face import Frame
+from mien.jobs.conclusion import Provenance
 from mien.jobs.recording import Recording
 from mien.jobs.reporting import footage_of, open_report
 from mien.media.clip import Clip, Reading
@@ -22,7 +23,7 @@ from mien.output.corrections import load_corrections
 from mien.output.exports.formats import Format
 from mien.output.files import ResultFiles
 from mien.output.records import Origin, Record
-from mien.output.report.pictures import TIME_DIGITS, SavedCrops, saved_crops
+from mien.output.report.pictures import TIME_DIGITS, SavedPictures
 from mien.output.report.strips import Cropper, Cutout
 from mien.output.summary import ClipFacts, Summary
 from mien.output.tables.reader import read_frames
@@ -61,49 +62,54 @@ class SavedResults:
                     return path
         return None
 
-    def crops(self) -> SavedCrops | None:
-        """The pictures in the saved report, if there is one."""
+    @property
+    def provenance(self) -> Provenance:
+        complete, notes = self.summary.get("complete", True), self.summary.get("tracking_notes", [])
+        return Provenance(self.name, self.settings, complete, notes, self.facts)
+
+    def pictures(self) -> SavedPictures | None:
+        """Those in the saved report, if there is one."""
         if not self.record.holds(report.SUFFIX):
             return None
         with self.record.path(report.SUFFIX).open(encoding="utf-8") as lines:
-            return saved_crops(lines)
+            return SavedPictures.of(lines)
+
+    def footage(self, stem: Path) -> report.Footage:
+        """For a report that is written under `stem`."""
+        drawn = self.record.path(overlay.SUFFIX)
+        videos = self.clip, (drawn, drawn) if self.record.holds(overlay.SUFFIX) else None
+        return footage_of(stem, self.record.content, *videos)
 
     def rewrite(
         self,
         files: ResultFiles,
         analysis: Analysis,
         formats: Collection[Format],
-        crops: SavedCrops | None,
-        *,
         with_report: bool,
-        source: Path | str,
         settings: dict[str, Any],
-        media: str | None = None,
-    ) -> tuple[Summary, Findings]:
-        """All that follows from the table and its corrections. No `crops` takes the clip's."""
-        footage = None
-        if with_report:
-            drawn = self.record.path(overlay.SUFFIX)
-            videos = self.clip, (drawn, drawn) if self.record.holds(overlay.SUFFIX) else None
-            footage = footage_of(files.stem, self.record.content, *videos)
-        corrector = Corrector(self.corrections(), self.frames)
+    ) -> Summary:
+        """All that follows from the table and its corrections."""
+        footage, about = self.footage(files.stem) if with_report else None, self.provenance
+        corrector = Corrector(self.corrections(), replay_of(self.frames))
         with (
             open_report(files, self.name, analysis, footage) as page,
             Recording(files, analysis, formats, self.table, page, corrector) as recording,
         ):
-            for note in self.summary.get("tracking_notes", ()):
+            for note in about.tracking_notes:
                 recording.note(note)
-            for frame, pictures in self._with_crops(crops if with_report else {}):
+            for frame, pictures in self._with_crops(with_report):
                 recording.add(frame, pictures)
-            complete = self.summary.get("complete", True)
-            figures = recording.finish(source, settings, complete, clip=self.facts, media=media)
+            figures = recording.finish(self.table, settings, about.complete, clip=self.facts)
         if not figures.frames:
             raise InputError(f"{self.table}: it has no rows")
-        return figures, recording.findings
+        return figures
 
-    def _with_crops(self, crops: SavedCrops | None) -> Iterator[tuple[Frame, Mapping[int, Cutout]]]:
+    def _with_crops(self, wanted: bool) -> Iterator[tuple[Frame, Mapping[int, Cutout]]]:
+        """From the clip, or else from the saved report."""
         frames = self.frames()
-        if crops is None and self.clip:
+        saved = self.pictures() if wanted and not self.clip else None
+        crops = saved.crops() if saved else {}
+        if wanted and self.clip:
             reading = Reading(**self.settings["reading"] | {"size": None})
             with suppress(DamagedClipError), Clip(self.clip, reading) as clip:
                 cropper = Cropper(clip.pixel_aspect)
@@ -111,4 +117,4 @@ class SavedResults:
                     is_same = picture.index == frame.index  # not if rows were deleted
                     yield frame, cropper.crop(frame, picture.grey) if is_same else {}
         for frame in frames:
-            yield frame, (crops or {}).get(round(frame.time_s, TIME_DIGITS), {})
+            yield frame, crops.get(round(frame.time_s, TIME_DIGITS), {})

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from mien.errors import MienError
+from mien.jobs.exports import require_exporters
 from mien.jobs.options import TrackOptions
 from mien.jobs.outcome import Outcome
-from mien.jobs.recording import require_exporters
 from mien.jobs.study.names import Naming, name_results, relative_names
 from mien.jobs.study.search import find_clips
 from mien.jobs.study.table import has_table, open_table, update_table

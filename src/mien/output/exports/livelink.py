@@ -1,38 +1,60 @@
 """The CSV of Epic's Live Link Face app, which Unreal and Blender add-ons import."""
 
-import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 
-from mien.face import Frame
-from mien.output.senders.centre import Centre
+import numpy as np
+
+from mien.arrays import Doubles
+from mien.mesh.camera import rotation_matrix
+from mien.output.senders.centre import HeadPose
 from mien.output.senders.opentrack import angles_deg
-from mien.output.senders.vmc import ARKIT_NAMES, arkit_amounts
+from mien.output.senders.vmc import ARKIT_NAMES
 from mien.output.tables.cells import encode_row
-from mien.output.tables.faces import encode_numbers
+from mien.output.tables.faces import Block
+from mien.output.tables.numbers import encode_numbers
 
 FPS = 60  # Unreal's `LiveLinkFaceImporterFactory.cpp` counts timecodes at this rate
 _TURNS = [
     part + axis for part in ("Head", "LeftEye", "RightEye") for axis in ("Yaw", "Pitch", "Roll")
 ]
 _CURVES = (*ARKIT_NAMES, *_TURNS)
+HEADER = encode_row(["Timecode", "BlendShapeCount", *_CURVES])
+_ORIGIN_MM = np.zeros(3)
 
 
-def encode_livelink(frames: Iterable[Frame], tracks: Collection[int]) -> Iterator[str]:
+class LiveLinkEncoder:
     """Of one person. Importers take no empty cell, so an unseen shape is 0 and a turn stays."""
-    yield encode_row(["Timecode", "BlendShapeCount", *_CURVES])
-    centre, last_tick = Centre(), -1
-    head_deg = eye_deg = (0.0, 0.0, 0.0)
-    for frame in frames:
-        if (tick := round(frame.time_s * FPS)) == last_tick:
-            continue
-        last_tick = tick
-        if face := next((face for face in frame.faces if face.track in tracks), None):
-            right_deg, up_deg, left_lean_deg = angles_deg(centre.relative(face))
-            head_deg = right_deg, up_deg, -left_lean_deg
-            if face.eye_yaw_deg is not None and face.eye_pitch_deg is not None:
-                eye_deg = face.eye_yaw_deg, face.eye_pitch_deg, 0.0  # the app's eyes pitch down
-        values = [*arkit_amounts(face), *map(math.radians, (*head_deg, *eye_deg, *eye_deg))]
-        yield f"{_timecode(tick)},{len(_CURVES)}{encode_numbers(values, 4)}\n"
+
+    def __init__(self, tracks: Collection[int]) -> None:
+        self._tracks, self._last_tick = list(tracks), -1
+        self._turns_deg: Doubles = np.zeros(len(_TURNS))
+
+    def encode(self, block: Block) -> str:
+        rows = block.rows
+        ticks = np.rint(rows.times_s * FPS).astype(int)
+        is_kept, self._last_tick = np.diff(ticks, prepend=self._last_tick) != 0, ticks[-1]
+        own = np.flatnonzero(np.isin(rows["track"], self._tracks) & is_kept[rows["order"]])
+        places, face = rows["order"][own], rows.take(own)
+        amounts = np.zeros((len(ARKIT_NAMES), len(ticks)))
+        amounts[:, places] = np.nan_to_num(block.amounts[:, own])
+        angles = np.radians(np.column_stack([face[f"{a}_deg"] for a in ("pitch", "yaw", "roll")]))
+        rotations = np.array(list(map(rotation_matrix, angles)), float)
+        head_deg = [angles_deg(HeadPose(rotation, _ORIGIN_MM)) for rotation in rotations]
+        eye_deg = face["eye_yaw_deg"], face["eye_pitch_deg"], np.zeros(len(own))  # pitch is down
+        turns_deg = np.full((len(_TURNS), len(ticks)), np.nan)
+        turns_deg[:, places] = [*(np.reshape(head_deg, (-1, 3)) * (1, 1, -1)).T, *eye_deg * 2]
+        values = np.vstack([amounts, np.radians(self._held(turns_deg))])[:, is_kept]
+        lines = encode_numbers((values, 4)).splitlines(keepends=True)
+        starts = (f"{_timecode(tick)},{len(_CURVES)}," for tick in ticks[is_kept].tolist())
+        return "".join(map(str.__add__, starts, lines))
+
+    def _held(self, turns_deg: Doubles) -> Doubles:
+        """With the last value that was seen in place of each NaN."""
+        known = np.column_stack([self._turns_deg, turns_deg])
+        latest = np.maximum.accumulate(np.isfinite(known) * np.arange(known.shape[1]), axis=1)
+        held = np.take_along_axis(known, latest[:, 1:], axis=1)
+        self._turns_deg = held[:, -1]
+        return held
 
 
 def _timecode(tick: int) -> str:

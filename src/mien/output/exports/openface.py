@@ -5,12 +5,16 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
+from mien.analysis.episode_finder import ray_of
 from mien.analysis.events import Event
 from mien.analysis.findings import BLINKS
-from mien.face import Face, Frame
-from mien.output.gaze import gaze_ray
-from mien.output.tables.cells import encode_row
-from mien.output.tables.faces import POINT_COLUMNS, amounts_of, coordinates_of, encode_numbers
+from mien.analysis.rows import Rows
+from mien.arrays import Doubles
+from mien.output.tables.cells import FIGURE_DIGITS, encode_row
+from mien.output.tables.faces import POINT_COLUMNS, Block
+from mien.output.tables.numbers import encode_numbers
 from mien.shapes import SHAPE_NAMES
 
 FULL_INTENSITY = 5.0
@@ -52,9 +56,12 @@ _MEASURES = (
     *POINT_COLUMNS,
 )
 COLUMNS = ("frame", "face_id", "timestamp", "confidence", "success", *_MEASURES)
+HEADER = encode_row(COLUMNS)
 
 
-class _Blinks:
+class Blinks:
+    """When each track blinks."""
+
     def __init__(self, events: Iterable[Event]) -> None:
         self._spans_s: dict[int, list[tuple[float, float]]] = defaultdict(list)
         for event in sorted(events, key=lambda event: event.onset_s):
@@ -67,61 +74,62 @@ class _Blinks:
         return begun > 0 and time_s <= spans_s[begun - 1][1]
 
 
-def encode_openface(frames: Iterable[Frame], events: Iterable[Event]) -> Iterator[str]:
-    """The file's lines. A frame without a face has `success` 0 and no measures."""
-    blinks = _Blinks(events)
-    yield encode_row(COLUMNS)
-    for frame in frames:
-        if not frame.faces:
-            yield encode_row([frame.index + 1, 0, frame.time_s, 0.0, 0, *[None] * len(_MEASURES)])
-        for face in frame.faces:
-            start = (frame.index + 1, face.track, frame.time_s, face.confidence, 1)
-            cells = encode_row([*start, *_measures(face, blinks.cover(face.track, frame.time_s))])
-            yield f"{cells.rstrip()}{encode_numbers(coordinates_of(face), 2)}\n"
+def encode_openface(blinks: Blinks, block: Block) -> str:
+    """A frame without a face has `success` 0 and no measures."""
+    rows, units = block.rows, _intensities(block)
+    tracks, unseen = np.nan_to_num(rows["track"]).astype(int), np.full(len(rows), np.nan)
+    has_face = np.isfinite(rows["track"])
+    places_mm = [rows[f"{axis}_mm"] for axis in "xyz"]
+    angles = np.radians([rows[f"{axis}_deg"] for axis in ("pitch", "yaw", "roll")])
+    blinking = list(map(blinks.cover, tracks.tolist(), rows["time_s"].tolist()))
+    levels = np.array([units.get(unit, unseen) for unit in _PRESENCES])
+    return encode_numbers(
+        ([rows["frame"] + 1, tracks], 0),
+        ([rows["time_s"], np.where(has_face, rows["confidence"], 0)], FIGURE_DIGITS),
+        ([has_face], 0),
+        ([*places_mm, *angles, *(units[unit] for unit in (*_BY_COLUMN, "AU45"))], FIGURE_DIGITS),
+        ([np.where(np.isnan(units["AU45"]), np.nan, blinking)], 0),
+        ([units.get(unit, unseen) for unit in _LATER_UNITS], FIGURE_DIGITS),
+        (np.where(np.isnan(levels), np.nan, levels >= PRESENT_INTENSITY), 0),
+        (_gaze(rows), FIGURE_DIGITS),
+        (block.coordinates, 2),
+    )
 
 
 def revise_openface(lines: Iterator[str], events: Iterable[Event]) -> Iterator[str]:
     """A saved file's lines with other blinks. The table lacks what the rest is made from."""
-    blinks, header = _Blinks(events), next(lines)
+    blinks, header = Blinks(events), next(lines)
     yield header
     names = header.rstrip().split(",")
     track, time_s, blink = map(names.index, ("face_id", "timestamp", "AU45_c"))
-    for cells in (line.rstrip().split(",") for line in lines):
-        if cells[blink]:
-            cells[blink] = f"{blinks.cover(int(cells[track]), float(cells[time_s])):d}"
-        yield ",".join(cells) + "\n"
+    for cells in (line.split(",", blink + 1) for line in lines):
+        if cells[blink].strip():  # the line's end may follow it
+            is_blinking = blinks.cover(int(cells[track]), float(cells[time_s]))
+            cells[blink] = f"{is_blinking:d}{cells[blink][1:]}"
+        yield ",".join(cells)
 
 
-def _measures(face: Face, blinking: bool) -> Iterator[object]:
-    yield from (face.x_mm, face.y_mm, face.z_mm)
-    for angle_deg in (face.pitch_deg, face.yaw_deg, face.roll_deg):
-        yield angle_deg and math.radians(angle_deg)  # a saved table may have no pose
-    units = _intensities(face)
-    yield from map(units.get, _BY_COLUMN)
-    yield from (units["AU45"], blinking) if "AU45" in units else (None, None)
-    yield from map(units.get, _LATER_UNITS)
-    yield from (units[unit] >= PRESENT_INTENSITY if unit in units else None for unit in _PRESENCES)
-    yield from _gaze(face)
+def _intensities(block: Block) -> dict[str, Doubles]:
+    """Of the units that mien measures."""
+    rows = block.rows
+    amounts = {unit: sign * rows[column] for unit, (column, sign) in _BY_COLUMN.items()}
+    amounts["AU25"] = rows["lip_gap_mm"] / FULL_LIP_GAP_MM
+    amounts["AU45"] = _mean_of_seen(np.array([rows["lid_left"], rows["lid_right"]]))
+    has_shapes = np.array([bool(face and face.shapes) for face in block.faces])
+    for unit, places in _SHAPE_PLACES.items():
+        by_shape = _mean_of_seen(block.amounts[places])
+        amounts[unit] = np.where(has_shapes, by_shape, amounts.get(unit, np.nan))
+    return {unit: FULL_INTENSITY * np.clip(amount, 0, 1) for unit, amount in amounts.items()}
 
 
-def _intensities(face: Face) -> dict[str, float]:
-    """Of the units that were seen."""
-    seen = {"AU45": [lid for lid in (face.lid_left, face.lid_right) if lid is not None]}
-    for unit, (column, sign) in _BY_COLUMN.items():
-        seen[unit] = [] if (value := getattr(face, column)) is None else [sign * value]
-    if face.lip_gap_mm is not None:
-        seen["AU25"] = [face.lip_gap_mm / FULL_LIP_GAP_MM]
-    if face.shapes:
-        amounts = amounts_of(face)
-        for unit, places in _SHAPE_PLACES.items():
-            seen[unit] = [amounts[place] for place in places if not math.isnan(amounts[place])]
-    means = {unit: sum(values) / len(values) for unit, values in seen.items() if values}
-    return {unit: FULL_INTENSITY * min(1.0, max(0.0, mean)) for unit, mean in means.items()}
+def _mean_of_seen(values: Doubles) -> Doubles:
+    counts = np.isfinite(values).sum(axis=0)
+    mean: Doubles = np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
+    return mean
 
 
-def _gaze(face: Face) -> Iterator[float | None]:
+def _gaze(rows: Rows) -> Doubles:
     """Eye 0 is on the picture's left. The angles are those of `GazeAnalysis::GetGazeAngle`."""
-    ray = gaze_ray(face)
-    for iris_x_px in (face.iris_right_x_px, face.iris_left_x_px):
-        yield from ray if ray and iris_x_px is not None else [None] * 3
-    yield from (math.atan2(side, -ray[2]) for side in ray[:2]) if ray else [None] * 2
+    ray = ray_of(rows["gaze_pitch_deg"], rows["gaze_yaw_deg"])
+    eyes = (np.where(np.isnan(rows[f"iris_{eye}_x_px"]), np.nan, ray) for eye in ("right", "left"))
+    return np.vstack([*eyes, np.arctan2(ray[:2], -ray[2])])

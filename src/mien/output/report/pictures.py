@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 from mien.output.report.strips import Cutout
 
@@ -20,18 +21,33 @@ _BLOCK = re.compile(
 _TAIL_BYTES = 2**20  # portraits come last, before a page's worth of text
 
 
-def saved_crops(lines: Iterable[str]) -> SavedCrops:
-    crops: SavedCrops = defaultdict(dict)
-    for block in filter(None, map(_BLOCK.match, lines)):
-        is_portrait, track, data = block[1], int(block[2]), json.loads(block[3])
-        for picture in [data] if is_portrait else data.get("strip", []):
-            own, jpeg = (
-                crops[round(picture["time_s"], TIME_DIGITS)],
-                base64.b64decode(picture["jpeg"]),
-            )
-            old = own.get(track, Cutout())
-            own[track] = old._replace(portrait=jpeg) if is_portrait else old._replace(eyes=jpeg)
-    return dict(crops)
+class SavedPictures(NamedTuple):
+    strips: list[tuple[int, dict[str, Any]]]
+    """The track and the data of each block."""
+    portraits: list[tuple[int, float, bytes]]
+    """The track, the time and the JPEG."""
+
+    @classmethod
+    def of(cls, lines: Iterable[str]) -> Self:
+        found = cls([], [])
+        for block in filter(None, map(_BLOCK.match, lines)):
+            is_portrait, track, data = block[1], int(block[2]), json.loads(block[3])
+            if is_portrait:
+                found.portraits.append((track, data["time_s"], base64.b64decode(data["jpeg"])))
+            elif "strip" in data:
+                found.strips.append((track, {"strip": data["strip"]}))
+        return found
+
+    def crops(self) -> SavedCrops:
+        crops: SavedCrops = defaultdict(dict)
+        for track, data in self.strips:
+            for picture in data["strip"]:
+                time_s = round(picture["time_s"], TIME_DIGITS)
+                crops[time_s][track] = Cutout(base64.b64decode(picture["jpeg"]))
+        for track, time_s, jpeg in self.portraits:
+            own = crops[round(time_s, TIME_DIGITS)]
+            own[track] = own.get(track, Cutout())._replace(portrait=jpeg)
+        return dict(crops)
 
 
 def saved_portrait(report: Path) -> bytes | None:
@@ -40,6 +56,4 @@ def saved_portrait(report: Path) -> bytes | None:
         file.seek(max(0, report.stat().st_size - _TAIL_BYTES))
         lines = file.read().decode(errors="replace").split("\n")
     last = [line for line in lines if (block := _BLOCK.match(line)) and block[1]][-1:]
-    return next(
-        (crop.portrait for own in saved_crops(last).values() for crop in own.values()), None
-    )
+    return next((jpeg for *_, jpeg in SavedPictures.of(last).portraits), None)

@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from mien.analysis.events import Event
-from mien.arrays import Pixels
+from mien.analysis.rows import BLOCK_FRAMES, Rows
+from mien.arrays import Doubles, Pixels
 from mien.face import Face, Frame
 from mien.networks.network import Square
 
@@ -18,10 +19,10 @@ _WIDTH_IN_EYE_SPANS = 1.35
 _STRIP_LENGTH = 8
 _JPEG_QUALITY = 80
 _MARGIN_S = 0.05  # so that a strip starts and ends with the eyes at rest
-# Moving lids are pictured often and resting ones seldom, which makes this many pictures (2 MB)
+# Moving lids are pictured often and resting ones seldom, which makes a thousand pictures (2 MB)
 # last for at least the ten seconds that an event can take to become certain.
 _MOVING_STEP_S, _RESTING_STEP_S, _MOVEMENT = 1 / 80, 0.1, 0.04
-_CAPACITY = 1000
+_CAPACITY = 1000 + BLOCK_FRAMES
 _REACH_S = 0.2  # a picture from further off says nothing about an event
 _PORTRAIT_PX = 96
 _PORTRAIT_IN_EYE_SPANS = 2.4
@@ -33,6 +34,15 @@ class Cutout(NamedTuple):
 
     eyes: bytes | None = None
     portrait: bytes | None = None
+
+
+class Spot(NamedTuple):
+    """The fields of a `Face` that say where it is."""
+
+    x_px: float
+    y_px: float
+    size_px: float
+    roll_deg: float
 
 
 class _Snapshot(NamedTuple):
@@ -55,22 +65,32 @@ class Cropper:
         for face in frame.faces:
             snapshot, portrait_s = before.get(face.track, (None, -math.inf))
             if snapshot is None or _is_outdated(snapshot, frame.time_s, face):
-                eyes = self._jpeg(face, grey, _WIDTH_IN_EYE_SPANS, _WIDTH_PX, _HEIGHT_PX)
+                eyes = cut_eyes(grey, face, self._pixel_aspect)
                 snapshot, portrait = _Snapshot(frame.time_s, _closure(face), eyes), None
                 if frame.time_s - portrait_s >= _PORTRAIT_STEP_S:
                     portrait_s = frame.time_s
-                    portrait = self._jpeg(face, grey, _PORTRAIT_IN_EYE_SPANS, *[_PORTRAIT_PX] * 2)
+                    portrait = cut_portrait(grey, face, self._pixel_aspect)
                 taken[face.track] = Cutout(eyes, portrait)
             self._latest[face.track] = snapshot, portrait_s
         return taken
 
-    def _jpeg(self, face: Face, grey: Pixels, spans: float, width: int, height: int) -> bytes:
-        square = Square(face.x_px, face.y_px, spans * face.size_px, math.radians(face.roll_deg))
-        affine = square.to_picture(width, self._pixel_aspect)
-        affine[:, 2] += affine[:, 1] * (width - height) / 2
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        image = cv2.warpAffine(grey, affine, (width, height), flags=flags)
-        return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
+
+def cut_eyes(grey: Pixels, face: Face | Spot, pixel_aspect: float) -> bytes:
+    return _cut(grey, face, pixel_aspect, _WIDTH_IN_EYE_SPANS, (_WIDTH_PX, _HEIGHT_PX))
+
+
+def cut_portrait(grey: Pixels, face: Face | Spot, pixel_aspect: float) -> bytes:
+    return _cut(grey, face, pixel_aspect, _PORTRAIT_IN_EYE_SPANS, (_PORTRAIT_PX, _PORTRAIT_PX))
+
+
+def _cut(
+    grey: Pixels, face: Face | Spot, pixel_aspect: float, spans: float, size: tuple[int, int]
+) -> bytes:
+    square = Square(face.x_px, face.y_px, spans * face.size_px, math.radians(face.roll_deg))
+    affine = square.to_picture(size[0], pixel_aspect)
+    affine[:, 2] += affine[:, 1] * (size[0] - size[1]) / 2
+    image = cv2.warpAffine(grey, affine, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
 
 
 class EyeAlbum:
@@ -79,23 +99,40 @@ class EyeAlbum:
     def __init__(self) -> None:
         self._snapshots: deque[_Snapshot] = deque(maxlen=_CAPACITY)
 
-    def add(self, time_s: float, face: Face, jpeg: bytes) -> None:
-        self._snapshots.append(_Snapshot(time_s, _closure(face), jpeg))
+    def add(self, time_s: float, closure: float, jpeg: bytes) -> None:
+        self._snapshots.append(_Snapshot(time_s, closure, jpeg))
 
     def strip(self, event: Event) -> list[dict[str, object]]:
-        """JPEG pictures spread over an event, with its deepest closure among them."""
-        if not (snapshots := list(self._snapshots)):
-            return []
-        times_s = np.array([snapshot.time_s for snapshot in snapshots])
-        end_s = event.onset_s + event.duration_s
-        wanted_s = np.linspace(event.onset_s - _MARGIN_S, end_s + _MARGIN_S, _STRIP_LENGTH)
-        chosen = np.abs(times_s - wanted_s[:, None]).argmin(1)
-        if during := np.flatnonzero((event.onset_s <= times_s) & (times_s <= end_s)).tolist():
-            deepest = max(during, key=lambda number: snapshots[number].closure)
-            chosen[np.abs(wanted_s - times_s[deepest]).argmin()] = deepest
-        near = (event.onset_s - _REACH_S <= times_s) & (times_s <= end_s + _REACH_S)
-        kept = (snapshots[number] for number in np.unique(chosen) if near[number])
-        return [encode_picture(snapshot.time_s, snapshot.jpeg) for snapshot in kept]
+        snapshots = list(self._snapshots)
+        times_s, closures = (np.array([each[at] for each in snapshots]) for at in (0, 1))
+        chosen = choose_strip(times_s, closures, event.onset_s, event.duration_s)
+        return [encode_picture(snapshots[n].time_s, snapshots[n].jpeg) for n in chosen]
+
+
+def choose_strip(
+    times_s: Doubles, closures: Doubles, onset_s: float, duration_s: float
+) -> list[int]:
+    """Of the moments at hand, some spread over an event, with its deepest closure among them."""
+    end_s = onset_s + duration_s
+    near = np.flatnonzero((onset_s - _REACH_S <= times_s) & (times_s <= end_s + _REACH_S))
+    if not near.size:
+        return []
+    wanted_s = np.linspace(onset_s - _MARGIN_S, end_s + _MARGIN_S, _STRIP_LENGTH)
+    chosen = near[np.abs(times_s[near] - wanted_s[:, None]).argmin(1)]
+    if (during := near[(onset_s <= times_s[near]) & (times_s[near] <= end_s)]).size:
+        deepest = during[closures[during].argmax()]
+        chosen[np.abs(wanted_s - times_s[deepest]).argmin()] = deepest
+    return sorted(set(chosen.tolist()))
+
+
+def spots_of(rows: Rows) -> list[Spot]:
+    return list(map(Spot, *(rows[name].tolist() for name in Spot._fields)))
+
+
+def closures_in(rows: Rows) -> Doubles:
+    """Of both lids together."""
+    closures: Doubles = np.nansum([rows["lid_left"], rows["lid_right"]], axis=0)
+    return closures
 
 
 def _closure(face: Face) -> float:

@@ -34,15 +34,12 @@ def blend_values(face: Face | None, arkit: bool, expressions: Iterable[str]) -> 
 
     It is ARKit's set or VRM's, since an avatar that has both would move twice as far.
     """
-    shapes = dict(zip(ARKIT_NAMES, arkit_amounts(face), strict=True))
+    amounts = (0.0 if math.isnan(amount) else amount for amount in amounts_of(face))
+    shapes = dict(zip(ARKIT_NAMES, amounts, strict=True))
     values = dict.fromkeys(expressions, 0.0) | (shapes if arkit else _vrm_values(face, shapes))
     if face and face.expression:
         values[face.expression] = 1.0
     return values
-
-
-def arkit_amounts(face: Face | None) -> list[float]:
-    return [0.0 if math.isnan(amount) else amount for amount in amounts_of(face)]
 
 
 def _vrm_values(face: Face | None, shapes: dict[str, float]) -> dict[str, float]:

@@ -1,8 +1,9 @@
 """The tables as Parquet and as pandas DataFrames. Both libraries are extras."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from mien.errors import MienError
 from mien.face import Frame
 from mien.output.tables import episodes, events
 from mien.output.tables import frames as table
+from mien.output.tables.faces import Block
 
 ROWS_PER_GROUP = 20_000  # keeps memory flat, and is plenty for Parquet's compression
 _ARROW_TYPES = {str: "string", int: "int64", float: "double", bool: "bool"}
@@ -25,13 +27,31 @@ def import_extra(module: str, extra: str) -> Any:
         raise MienError(f"{module} is missing: install mien with its `{extra}` extra") from None
 
 
-def write_parquet(frames: Iterable[Frame], path: Path) -> None:
+@contextmanager
+def open_parquet(path: Path) -> Iterator[Callable[[Block], None]]:
+    """Gives the function that adds a block."""
     arrow, parquet = (import_extra(name, "parquet") for name in ("pyarrow", "pyarrow.parquet"))
     schema = arrow.schema([(column.name, _ARROW_TYPES[column.type]) for column in table.COLUMNS])
-    rows = chain.from_iterable(map(table.rows_of, frames))
-    with path.open("wb") as file, parquet.ParquetWriter(file, schema) as writer:
-        while group := list(islice(rows, ROWS_PER_GROUP)):
-            writer.write_table(arrow.table(list(zip(*group, strict=True)), schema=schema))
+    texts = [column.name for column in table.COLUMNS if column.type is str]
+    batches: list[Any] = []
+
+    def add(block: Block) -> None:
+        rows = chain.from_iterable(map(table.rows_of, block.frames))
+        batches.append(arrow.record_batch(list(zip(*rows, strict=True)), schema=schema))
+        if sum(map(len, batches)) >= ROWS_PER_GROUP:
+            write_group()
+
+    def write_group() -> None:
+        if batches:
+            writer.write_table(arrow.Table.from_batches(batches))
+            batches.clear()
+
+    with (
+        path.open("wb") as file,
+        parquet.ParquetWriter(file, schema, use_dictionary=texts) as writer,
+    ):
+        yield add
+        write_group()
 
 
 def to_dataframe(results: Iterable[Frame] | Iterable[Event] | Iterable[Episode]) -> Any:

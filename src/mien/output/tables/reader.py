@@ -1,6 +1,7 @@
 """Reads `<stem>.csv` back, also after a spreadsheet has saved it again."""
 
 import csv
+import io
 import math
 import re
 from collections.abc import Iterator
@@ -8,7 +9,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
+
 from mien.analysis.detector import LID_RANGE
+from mien.analysis.rows import FACE_NUMBERS, Rows
 from mien.errors import InputError
 from mien.face import Face, Frame
 from mien.media.sources import cause_of
@@ -19,6 +23,8 @@ from mien.settings import require_within
 REQUIRED = ("time_s", "lid_left", "lid_right")
 _TYPES = {column.name: column.type for column in COLUMNS}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}  # as R, pandas and spreadsheets write it
+_QUOTED = re.compile(rb'"[^"]*"(?:"[^"]*")*')
+_EMPTY = b"+nan"  # no text that mien writes begins with a plus
 
 
 def read_frames(path: Path) -> Iterator[Frame]:
@@ -35,6 +41,36 @@ def read_frames(path: Path) -> Iterator[Frame]:
         raise InputError(f"{path}: it is not UTF-8 text: save it as CSV UTF-8") from None
     except (OSError, InputError, csv.Error) as error:
         raise InputError(f"{path}: {cause_of(error)}") from None
+
+
+def read_own_table(path: Path) -> Rows:
+    """A whole table that is just as mien wrote it, many times as fast as by `read_frames`."""
+    header, _, body = path.read_bytes().partition(b"\n")
+    quoted: dict[bytes, bytes] = {}
+    body = _QUOTED.sub(lambda cell: quoted.setdefault(cell[0], b"+%d" % len(quoted)), body)
+    for empty in (b",,", b",,", b",\n"):
+        body = body.replace(empty, b"," + _EMPTY + empty[1:])
+    names = header.decode().split(",")
+    kept = [name for name in names if name in ("frame", "time_s", "person", *FACE_NUMBERS)]
+    cells = np.loadtxt(
+        io.BytesIO(body),
+        [(name, object if name == "person" else float) for name in kept],
+        comments=None,
+        delimiter=",",
+        usecols=list(map(names.index, kept)),
+        ndmin=1,
+        encoding="utf-8",
+    )
+    columns = {name: np.full(len(cells), np.nan) for name in set(FACE_NUMBERS) - set(kept)}
+    columns |= {name: cells[name].copy() for name in kept}
+    texts = {
+        mark.decode(): cell[1:-1].replace(b'""', b'"').decode() for cell, mark in quoted.items()
+    }
+    persons = {cell: decode_text(texts.get(cell, cell)) for cell in set(columns["person"])}
+    persons.pop(_EMPTY.decode(), None)
+    columns["person"] = np.array(list(map(persons.get, columns["person"])), object)
+    times_s, columns["order"] = np.unique(columns["time_s"], return_inverse=True)
+    return Rows(times_s, columns.__getitem__)
 
 
 def _rows(file: TextIO) -> Iterator[dict[str, Any]]:

@@ -4,6 +4,9 @@ const AROUND_EVENT_S = 1;
 const STRIP_MARGIN_S = 0.2; // as far as a strip's pictures may lie from its event
 const NEAR_SHARE = 0.008; // of the range: a click on a mark need not hit the brief event below it
 
+const strips = new Map(); // by track, as they are needed
+let fetchStrip; // a review can take an event's pictures from the clip
+
 const isCounted = (event) => event.verdict !== "rejected";
 const isBlink = (event) => isCounted(event) && ["blink", "partial"].includes(event.kind);
 const isDoubtful = (event) => !event.verdict && event.quality !== null && event.quality < clip.doubtful_quality;
@@ -38,11 +41,22 @@ function listEvents() {
   }
 }
 
-function showStrip(event) {
-  const isNear = ({ time_s }) => Math.abs(time_s - event.onset_s - event.duration_s / 2) <= event.duration_s / 2 + STRIP_MARGIN_S;
+async function stripOf(event) {
   const isAround = (strip) => strip.length && strip[0].time_s <= event.peak_s && event.peak_s <= strip.at(-1).time_s;
-  const strips = event ? view.face.strips.get(event.track) : [];
-  const figures = (strips.findLast(isAround) ?? []).filter(isNear).map(({ time_s, jpeg }) => {
+  if (!strips.has(event.track)) strips.set(event.track, stored("strip", event.track).map((block) => block.strip));
+  const own = strips.get(event.track);
+  if (fetchStrip && !own.some(isAround)) {
+    byId("strip").replaceChildren();
+    own.push(await fetchStrip(event).catch(() => []));
+  }
+  return own.findLast(isAround) ?? [];
+}
+
+async function showStrip(event) {
+  const isNear = ({ time_s }) => Math.abs(time_s - event.onset_s - event.duration_s / 2) <= event.duration_s / 2 + STRIP_MARGIN_S;
+  const strip = event ? await stripOf(event) : [];
+  if (event !== view.event) return;
+  const figures = strip.filter(isNear).map(({ time_s, jpeg }) => {
     const figure = byId("eye-picture").content.cloneNode(true);
     figure.querySelector("img").src = `data:image/jpeg;base64,${jpeg}`;
     figure.querySelector("figcaption").textContent = `${time_s.toFixed(3)} s`;

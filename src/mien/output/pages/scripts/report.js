@@ -3,6 +3,7 @@
 let clip = JSON.parse(byId("clip").text);
 // What is shown: a face with its curves and events, a range of time, a moment, and maybe an event.
 const view = { face: null, range: clip.range_s, cursor_s: clip.range_s[0], event: undefined };
+let measured = null; // the latest subject's curves, which most corrections leave as they are
 const keys = {
   ArrowLeft: () => pan(-1),
   ArrowRight: () => pan(1),
@@ -43,18 +44,18 @@ function drawBlinkCharts() {
 }
 
 async function readFace(subject) {
-  const curves = await readCurves(subject, clip.columns);
+  if (measured?.subject !== subject) measured = { subject, curves: readCurves(subject, clip.columns) };
+  const curves = { ...(await measured.curves) };
+  curves.closed = curves.closed.slice();
   const events = stored("event", subject).sort((a, b) => a.onset_s - b.onset_s);
   for (const { onset_s, duration_s } of events.filter((event) => !isCounted(event))) {
     const [first, end] = [onset_s, onset_s + duration_s].map((time_s) => firstRowFrom(curves.time_s, time_s));
     for (let row = first; row < end; row++) curves.closed[row] &&= 0; // a rejected closure adds nothing to PERCLOS
   }
-  const tracks = [...new Set(events.map((event) => event.track))];
   return {
     subject,
     curves,
     events,
-    strips: new Map(tracks.map((track) => [track, stored("strip", track).map((block) => block.strip)])),
     episodes: stored("episode", subject),
     gaps: gaps(curves.time_s, curves.track, clip.range_s),
     eyeGaps: gaps(curves.time_s, curves.closed, clip.range_s),

@@ -25,11 +25,15 @@ function placeOf({ time_s: times, track, x_px, y_px }, time_s) {
   return { time_s: +times[row].toFixed(6), x_px: x_px[row], y_px: y_px[row] };
 }
 
-async function showCorrected(text) {
-  const page = new DOMParser().parseFromString(text, "text/html");
-  const data = 'script[type="application/json"]';
+// The curves come only if a subject has other rows than before.
+async function showCorrected(changes) {
+  const page = new DOMParser().parseFromString(changes.curves + changes.ending, "text/html");
+  const isRegrouped = changes.grouping !== grouping;
+  const data = `script[type="application/json"]:not([data-strip]${isRegrouped ? "" : ", [data-curves]"})`;
   for (const block of all(data)) block.remove();
   document.body.append(...page.querySelectorAll(data));
+  if (isRegrouped) measured = null;
+  grouping = changes.grouping;
   const parts = page.querySelectorAll("[data-part]");
   all("[data-part]").forEach((part, n) => part.replaceWith(parts[n]));
   clip = JSON.parse(byId("clip").text);
@@ -53,9 +57,13 @@ async function send(what, correction = null) {
     });
     if (turn !== asked) return;
     tell("Saved. Working out the figures…");
-    const text = await ask(location.pathname);
+    const changes = JSON.parse(await ask(`?ask=changes&grouping=${grouping}`));
     if (turn !== asked) return;
-    await showCorrected(text);
+    await showCorrected(changes);
+    if (turn !== asked) return;
+    tell("Saved. Writing the files…");
+    await ask("?ask=files", { method: "POST" });
+    if (turn !== asked) return;
     tell(`Saved. Corrections: ${count}`);
   } catch (error) {
     tell(error.message, true);
@@ -64,7 +72,7 @@ async function send(what, correction = null) {
 
 const correct = (action, time_s, details = {}) => send("correct", { action, at: placeOf(view.face.curves, time_s), ...details });
 
-// A kind of `null` rejects. The list changes at once, since the figures of a long clip take a while.
+// A kind of `null` rejects. The list moves on at once, so that keys can follow each other fast.
 function judge(kind) {
   const { event, cursor_s } = view;
   if (!event && !kind) return tell("There is no event here", true);
@@ -134,6 +142,8 @@ function connectTools() {
 }
 
 async function startReview() {
+  fetchStrip = async ({ track, onset_s, duration_s }) =>
+    JSON.parse(await ask(`?${new URLSearchParams({ ask: "strip", track, onset_s, duration_s })}`));
   await started;
   connectTools();
   if (view.face) {

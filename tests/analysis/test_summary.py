@@ -1,8 +1,12 @@
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 from footage import face, frames_of
 
 import mien
+from mien.analysis.rows import Rows
+from mien.output.summary import plain
 from mien.synthesis import blink
 
 
@@ -185,3 +189,30 @@ def test_a_gap_within_the_lids_own_error_is_not_called_incomplete(error, incompl
 
     (track,) = analyse(script, 3).summaries()
     assert track.left.incomplete_share == incomplete_share
+
+
+@pytest.mark.parametrize("block_frames", [1, 7, 10_000])
+def test_the_findings_do_not_depend_on_how_many_frames_come_at_once(block_frames):
+    def script(time_s):
+        lid, smile = blink(time_s % 2, 1), float(3 < time_s < 5)
+        moved = {"smile": smile, "smile_left_mm": 4 * smile, "smile_right_mm": 9 * smile}
+        guest = [face(lid, 0.0, track=1)] * (time_s % 6 < 4)
+        return [] if 12 < time_s < 13 else [face(lid, lid, **moved), *guest]
+
+    frames, in_blocks = frames_of(script, 20), mien.Analysis()
+    for first in range(0, len(frames), block_frames):
+        in_blocks.add_rows(Rows.of(frames[first : first + block_frames]))
+    in_blocks.finish()
+    one_by_one = analyse(script, 20)
+    assert set(in_blocks.findings().events) == set(one_by_one.findings().events)
+    assert in_blocks.findings().episodes == one_by_one.findings().episodes != []
+    assert [plain(asdict(s)) for s in in_blocks.subjects()] == [
+        plain(asdict(s)) for s in one_by_one.subjects()
+    ]
+
+
+def test_events_come_within_eleven_seconds_and_at_once_when_the_face_leaves():
+    analysis, delays_s = mien.Analysis(), []
+    for frame in frames_of(lambda t: [face(*[blink(t % 2, 1)] * 2)] * (t < 40), 41):
+        delays_s += [frame.time_s - e.onset_s - e.duration_s for e in analysis.add(frame)]
+    assert len(delays_s) == 20 and max(delays_s) <= 11 and delays_s[-1] < 0.7

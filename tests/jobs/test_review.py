@@ -1,12 +1,16 @@
 """Corrections, as a user makes them in the browser, and all that must follow."""
 
+import base64
+import io
 import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pympi
 import pytest
 from footage import cards, face, rows, write_clip
+from PIL import Image
 
 import mien
 from mien.analysis.stream import Analysis
@@ -230,3 +234,20 @@ def test_visits_are_compared_side_by_side(page, results, monkeypatch):
     assert page.evaluate("byId('amplitude').data[0].x") == [1] * 4 + [2] * 4
     with pytest.raises(InputError, match="two or more"):
         compare([results / "a.csv"], Path("out"))
+
+
+@pytest.mark.parametrize("name", ["b.mp4", "b.ts", "b.h264"])
+def test_results_without_a_report_get_their_pictures_from_the_clip(page, results, name):
+    levels = [np.full((64, 96), 40 + number // 2, np.uint8) for number in range(300)]
+    mien.track_batch([write_clip(Path(name), levels)], "plain")
+    with ReviewServer([Path("plain/b.csv")], Path(), 0, print) as server:
+        open_review(page, server.url)
+        assert page.locator("[data-face] img").count() == 1
+        page.evaluate("chooseEvent(view.face.events.at(-1))")
+        page.wait_for_selector("#strip figcaption:text-matches('^9')")
+        sources = page.eval_on_selector_all("#strip img", "all => all.map(image => image.src)")
+        page.keyboard.press("x")
+        settled(page, 1)
+    eyes = Image.open(io.BytesIO(base64.b64decode(sources[3].partition(",")[2])))
+    assert np.mean(eyes) == pytest.approx(16 + (40 + 9.15 * 15) * 219 / 255, abs=3)
+    assert len(sources) > 5 and len(events("plain/b")) == 3 and not Path("plain/b.html").exists()

@@ -1,5 +1,6 @@
 """A late start gives what a whole run gives from there on, without decoding what comes before."""
 
+import cv2
 import numpy as np
 import pytest
 from footage import card, write_clip
@@ -100,3 +101,9 @@ def test_joined_files_and_a_broadcast_joined_midway(tmp_path, lost_bytes):
 def test_a_start_after_the_end_says_where_that_is(tmp_path):
     with pytest.raises(InputError, match=r"ends at 3\.30 s"):
         read(film(tmp_path / "a.mp4"), start_s=9)
+
+
+def test_earlier_files_of_a_folder_are_counted(tmp_path):
+    for number in UNEVEN:
+        cv2.imwrite(str(tmp_path / f"{number}.png"), card(number))
+    assert_like_a_whole_run(tmp_path, fps=30)

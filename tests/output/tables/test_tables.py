@@ -2,13 +2,18 @@
 
 import re
 
+import numpy as np
 import pytest
 from footage import face, rows
+from hypothesis import given
+from hypothesis import strategies as st
 
+from mien.analysis.rows import FACE_NUMBERS, Rows
 from mien.errors import InputError
 from mien.face import Frame
 from mien.output.tables import frames as table
-from mien.output.tables.reader import read_frames
+from mien.output.tables.numbers import encode_numbers
+from mien.output.tables.reader import read_frames, read_own_table
 
 FRAMES = [
     Frame(0, 0.0, (face(0.25, None, person='Zoë; "顔", Jr'), face(track=1, person="=1+1"))),
@@ -61,3 +66,21 @@ def test_a_users_own_curves_under_a_title(tmp_path):
 def test_a_doubtful_table_is_refused(tmp_path, text, cause):
     with pytest.raises(InputError, match=f"a.csv: .*{cause}"):
         read(tmp_path, text, "latin-1")
+
+
+@pytest.mark.parametrize("person", ["nan", "+0", "a,,b\nc", "#1", '"', "007", " Jr. "])
+def test_a_table_of_miens_own_is_read_whole_as_columns(tmp_path, person):
+    frames = [*FRAMES, *(Frame(n, 1234.0 + n, (face(person=person),)) for n in range(3, 5000))]
+    text = table.HEADER + "".join(map(table.encode_frame, frames))
+    (path := tmp_path / "a.csv").write_bytes(text.encode())
+    found, wanted = read_own_table(path), Rows.of(frames)
+    np.testing.assert_equal(found.times_s, wanted.times_s)
+    for name in ("order", "frame", "time_s", "person", *FACE_NUMBERS):
+        np.testing.assert_array_equal(found[name], wanted[name])
+
+
+@given(st.lists(st.none() | st.floats(-1e9, 1e9, width=32), min_size=1), st.integers(0, 6))
+def test_blocks_of_numbers_are_written_as_python_writes_each(values, digits):
+    cells = ["" if value is None else f"{value:z.{digits}f}" for value in values]
+    written = encode_numbers(([values, values], digits), ([range(len(values))], 0))
+    assert written == "".join(f"{cell},{cell},{n}\n" for n, cell in enumerate(cells))

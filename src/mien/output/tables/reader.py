@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mien.analysis.detector import LID_RANGE
 from mien.analysis.rows import FACE_NUMBERS, Rows
@@ -24,6 +25,8 @@ REQUIRED = ("time_s", "lid_left", "lid_right")
 _TYPES = {column.name: column.type for column in COLUMNS}
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}  # as R, pandas and spreadsheets write it
 _QUOTED = re.compile(rb'"[^"]*"(?:"[^"]*")*')
+_PART_BYTES = 2**19  # it stays in the processor's cache
+_NOT_UTF8 = b"\xff"
 _EMPTY = b"+nan"  # no text that mien writes begins with a plus
 
 
@@ -46,31 +49,44 @@ def read_frames(path: Path) -> Iterator[Frame]:
 def read_own_table(path: Path) -> Rows:
     """A whole table that is just as mien wrote it, many times as fast as by `read_frames`."""
     header, _, body = path.read_bytes().partition(b"\n")
-    quoted: dict[bytes, bytes] = {}
-    body = _QUOTED.sub(lambda cell: quoted.setdefault(cell[0], b"+%d" % len(quoted)), body)
-    for empty in (b",,", b",,", b",\n"):
-        body = body.replace(empty, b"," + _EMPTY + empty[1:])
-    names = header.decode().split(",")
+    marks: dict[bytes, bytes] = {}
+    if b'"' in body:  # a quoted cell may hold commas and line ends, so a mark stands in for it
+        body = _QUOTED.sub(lambda cell: marks.setdefault(cell[0], b"+%d" % len(marks)), body)
+    names, lines = header.decode().split(","), io.BytesIO(body)
+    parts = iter(lambda: lines.read(_PART_BYTES) + lines.readline(), b"")
+    blocks = [_parse_own(part, names) for part in parts]
+    if not blocks:
+        return Rows.of([])
+    columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    for name in set(FACE_NUMBERS) - set(names):  # of a later version than the table
+        columns[name] = np.full(len(columns["time_s"]), np.nan)
+    texts = {
+        mark.decode(): cell[1:-1].replace(b'""', b'"').decode() for cell, mark in marks.items()
+    }
+    cells = set(columns["person"]) - {_EMPTY.decode()}
+    persons = {cell: decode_text(texts.get(cell, cell)) for cell in cells}
+    columns["person"] = np.array(list(map(persons.get, columns["person"])), object)
+    times_s, columns["order"] = np.unique(columns["time_s"], return_inverse=True)
+    return Rows(times_s, columns.__getitem__)
+
+
+def _parse_own(lines: bytes, names: list[str]) -> dict[str, NDArray[Any]]:
+    """NumPy's reader takes no empty cell."""
+    text = np.frombuffer(lines, np.uint8).copy()
+    is_comma = text == ord(",")
+    before_empty = is_comma[:-1] & (is_comma[1:] | (text[1:] == ord("\n")))
+    text[np.flatnonzero(before_empty)] = ord(_NOT_UTF8)  # one byte is replaced fastest
+    filled = text.tobytes().replace(_NOT_UTF8, b"," + _EMPTY)
     kept = [name for name in names if name in ("frame", "time_s", "person", *FACE_NUMBERS)]
     cells = np.loadtxt(
-        io.BytesIO(body),
+        filled.decode().split("\n"),
         [(name, object if name == "person" else float) for name in kept],
         comments=None,
         delimiter=",",
         usecols=list(map(names.index, kept)),
         ndmin=1,
-        encoding="utf-8",
     )
-    columns = {name: np.full(len(cells), np.nan) for name in set(FACE_NUMBERS) - set(kept)}
-    columns |= {name: cells[name].copy() for name in kept}
-    texts = {
-        mark.decode(): cell[1:-1].replace(b'""', b'"').decode() for cell, mark in quoted.items()
-    }
-    persons = {cell: decode_text(texts.get(cell, cell)) for cell in set(columns["person"])}
-    persons.pop(_EMPTY.decode(), None)
-    columns["person"] = np.array(list(map(persons.get, columns["person"])), object)
-    times_s, columns["order"] = np.unique(columns["time_s"], return_inverse=True)
-    return Rows(times_s, columns.__getitem__)
+    return {name: cells[name].copy() for name in kept}
 
 
 def _rows(file: TextIO) -> Iterator[dict[str, Any]]:

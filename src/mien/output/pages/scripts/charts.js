@@ -2,7 +2,8 @@
 
 const byId = (id) => document.getElementById(id);
 const all = (selector) => [...document.querySelectorAll(selector)];
-const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+const theme = {}; // asking for a style makes the browser lay the page out
+const themeColour = (name) => (theme[name] ??= getComputedStyle(document.documentElement).getPropertyValue(`--${name}`));
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 // Plotly reads tags in a name.
 const plainText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
@@ -17,6 +18,7 @@ const PAPER_HEIGHT_PX = 250; // as `.chart` in style.css
 const RING_IN_EYE_SPANS = 2.4; // around the whole head
 
 const drawn = new Map(); // each chart's arguments, to draw it again at another width
+const onScreen = new Map(); // what each chart shows, as text: Plotly is slow even when nothing has changed
 let isPrinting = false;
 
 // All three are shares of the picture's width, which is what a margin's percent means.
@@ -45,6 +47,9 @@ function drawChart(id, traces, { xaxis, yaxis, ...rest }, config = {}) {
     yaxis: { ...axis, fixedrange: true, ...yaxis },
     ...rest,
   };
+  const content = JSON.stringify([traces, layout]);
+  if (onScreen.get(id) === content) return Promise.resolve();
+  onScreen.set(id, content);
   return Plotly.react(id, traces, layout, { displaylogo: false, modeBarButtons: [["toImage"]], ...config });
 }
 

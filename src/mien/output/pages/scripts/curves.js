@@ -11,8 +11,9 @@ const LEAST_SEEN_SHARE = 0.25; // a rate from less of its period would be mostly
 const stored = (kind, owner) => all(`script[data-${kind}="${owner}"]`).map((block) => JSON.parse(block.text));
 
 async function inflate(base64) {
-  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const text = atob(base64), bytes = new Uint8Array(text.length);
+  for (let n = 0; n < text.length; n++) bytes[n] = text.charCodeAt(n); // a callback takes ten times as long
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
   return new Float32Array(await new Response(stream).arrayBuffer());
 }
 

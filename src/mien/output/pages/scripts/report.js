@@ -76,12 +76,12 @@ function showFace(face) {
   return drawBlinkCharts();
 }
 
-async function chooseFace(subject) {
+async function chooseFace(subject, isZoomed = false) {
   await showFace(await readFace(subject));
   showEvent(listedEvents()[0]);
   view.cursor_s = view.event?.peak_s ?? view.face.curves.time_s[0];
   seekVideo();
-  await zoomTo(clip.range_s);
+  await (isZoomed && view.event ? chooseEvent(view.event) : zoomTo(clip.range_s));
 }
 
 function pressKey(press) {
@@ -102,10 +102,12 @@ function connectPrinting() {
 
 async function start() {
   if (clip.main_subject === null) return;
-  await chooseFace(clip.main_subject);
+  await chooseFace(clip.main_subject, byId("doubtful-first").checked);
   for (const connect of [connectTimeline, connectEvents, connectPlayer, connectPrinting]) connect();
   addEventListener("keydown", pressKey);
   await findVideo(location.protocol === "file:" ? clip.footage.urls : []);
 }
 
-const started = start().then(() => (document.body.dataset.ready = ""));
+// A review's script comes later in the page, and has a say in how it opens.
+const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
+const started = parsed.then(start).then(() => (document.body.dataset.ready = ""));

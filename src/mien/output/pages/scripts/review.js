@@ -92,6 +92,8 @@ function judge(kind) {
 function markUnusable(from_s) {
   if (unusableFrom_s !== null && from_s !== null) {
     correct("unusable", unusableFrom_s, { span_s: [unusableFrom_s, view.cursor_s] });
+    view.face.unusable.push([unusableFrom_s, view.cursor_s]); // the figures of a long clip take a second
+    drawTimeCharts();
     from_s = null;
   }
   unusableFrom_s = from_s;
@@ -144,13 +146,13 @@ function connectTools() {
 async function startReview() {
   fetchStrip = async ({ track, onset_s, duration_s }) =>
     JSON.parse(await ask(`?${new URLSearchParams({ ask: "strip", track, onset_s, duration_s })}`));
+  byId("doubtful-first").checked = true;
   await started;
   connectTools();
   if (view.face) {
     offerJoins();
     stillAt = (time_s) => `?ask=still&time_s=${time_s}`;
     if (!playing && HAS_CLIP) show((await load("?ask=video")) ? "clip" : "stills");
-    byId("doubtful-first").click();
     byId("eyelids").scrollIntoView();
   }
   document.body.dataset.reviewing = "";

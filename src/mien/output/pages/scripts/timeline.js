@@ -149,6 +149,7 @@ function timeUnder({ clientX }, element, range, left = 0, right = 0) {
 function connectTimeline() {
   for (const chart of all(".timed .chart")) {
     chart.on("plotly_relayout", (change) => {
+      onScreen.delete(chart.id);
       if (Object.keys(change).some((key) => key.startsWith("xaxis.range"))) zoomTo(chart.layout.xaxis.range);
     });
     chart.addEventListener("click", (click) => {

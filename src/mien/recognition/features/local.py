@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from mien.arrays import Doubles, Floats, Mask
 from mien.kernels import kernel
@@ -61,15 +62,17 @@ def _windows(size: int, count: int, blur_px: float) -> tuple[Floats, Floats]:
 
 
 @cache
-def _pooling(size: int, cells: int) -> Floats:
-    return _windows(size, cells, _CELL_BLUR * size / cells)[0]
+def _smoothing(rows: int, columns: int, blur_px: float, step_px: int) -> tuple[Floats, Floats]:
+    """The matrices on the left and the right that blur a map and keep every `step_px`th value."""
+    left, right = (_windows(size, size // step_px, blur_px)[0] for size in (rows, columns))
+    return left, right.T.copy()
 
 
 def _pool(maps: Floats) -> Floats:
     """(..., rows, columns) to (..., ROWS, COLUMNS)."""
     *planes, rows, columns = maps.shape
-    across = maps.reshape(-1, columns) @ _pooling(columns, COLUMNS).T  # one product for all planes
-    return _pooling(rows, ROWS) @ across.reshape(*planes, rows, COLUMNS)
+    left, right = _smoothing(rows, columns, _CELL_BLUR * rows / ROWS, rows // ROWS)
+    return ((left @ maps).reshape(-1, columns) @ right).reshape(*planes, ROWS, COLUMNS)
 
 
 @cache
@@ -91,17 +94,14 @@ def _gabor_bank(height: int, width: int, wavelength_px: float) -> tuple[Floats, 
 
 
 def _surround(values: Floats, blur_px: float) -> Floats:
-    rows, columns = values.shape
-    return _blurring(rows, blur_px) @ values @ _blurring(columns, blur_px).T
-
-
-@cache
-def _blurring(size: int, blur_px: float) -> Floats:
-    return _windows(size, size, blur_px)[0]
+    left, right = _smoothing(*values.shape, blur_px, 1)
+    return left @ values @ right
 
 
 def _edge_histograms(log: Floats) -> Floats:
-    across, down = (cv2.Sobel(log, -1, *order, ksize=1) for order in ((1, 0), (0, 1)))
+    across, down = np.zeros((2, *log.shape), np.float32)
+    np.subtract(log[:, 2:], log[:, :-2], out=across[:, 1:-1])
+    np.subtract(log[2:], log[:-2], out=down[1:-1])
     strength, angle = (np.asarray(part, np.float32) for part in cv2.cartToPolar(across, down))
     strength /= _surround(strength, 4) + _FAINT_EDGE
     votes = np.zeros((DIRECTIONS, *log.shape), np.float32)
@@ -152,6 +152,14 @@ def face_cells() -> Mask:
     return _pool(face_mask())[:, : COLUMNS // 2] > 0.5
 
 
+@cache
+def _cell_indices() -> NDArray[np.intp]:
+    """(2, CHANNELS, cells): where the face's cells and their mirror images lie among all."""
+    every = np.arange(CHANNELS * ROWS * COLUMNS).reshape(CHANNELS, ROWS, COLUMNS)
+    both = np.array([every, every[_MIRRORED, :, ::-1]])
+    return np.ascontiguousarray(both[..., : COLUMNS // 2][..., face_cells()])
+
+
 def describe(texture: Texture) -> Description:
     log = np.log(texture.grey + np.float32(_DARK))
     halved = np.asarray(cv2.resize(log, (WIDTH // 2, HEIGHT // 2), interpolation=cv2.INTER_AREA))
@@ -159,10 +167,8 @@ def describe(texture: Texture) -> Description:
     channels = np.sqrt(np.concatenate([_edge_histograms(log), *waves]))
     channels[DIRECTIONS:] *= _GABOR_WEIGHT
     visibility = _pool(texture.visibility) + np.float32(1e-3)
-    cells = face_cells()
-    half = np.s_[..., : COLUMNS // 2]
-    own, mirrored = channels[half][:, cells], channels[_MIRRORED, :, ::-1][half][:, cells]
-    own_seen, mirrored_seen = visibility[half][cells], visibility[:, ::-1][half][cells]
+    own, mirrored = channels.take(_cell_indices())
+    own_seen, mirrored_seen = visibility.take(_cell_indices()[:, 0] % visibility.size)
     seen = own_seen + mirrored_seen
     merged = (own * own_seen + mirrored * mirrored_seen) / seen
     asymmetry = (own - mirrored)[DIRECTIONS : 2 * DIRECTIONS] * np.minimum(own_seen, mirrored_seen)

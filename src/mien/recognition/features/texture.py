@@ -1,5 +1,6 @@
 """The shape-free texture that recognition works on, and which of its pixels can be trusted."""
 
+import math
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
@@ -81,7 +82,7 @@ def _nearest_face_pixel() -> Indices:
 
 
 def _doubled_areas(points: Floats) -> Floats:
-    (x0, x1, x2), (y0, y1, y2) = points[:2, layout().triangles.T]
+    (x0, x1, x2), (y0, y1, y2) = points[:2].take(layout().triangles.T, axis=1)
     areas: Floats = (x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0)
     return areas
 
@@ -107,28 +108,31 @@ def sample_texture(image: Pixels, points: Floats, pixel_aspect: float = 1.0) -> 
     areas = _doubled_areas(points)
     scale = float(np.abs(areas).sum() / frontal.sum()) + 1e-9
     facing = (areas / (frontal * scale) - _TURNED_AWAY) / (_FACING - _TURNED_AWAY)
-    visibility = np.clip(facing, 0, 1).astype(np.float32)[triangle]
+    visibility = np.minimum(np.maximum(facing, 0), 1, dtype=np.float32).take(triangle)
 
-    size = np.array(image.shape[1::-1])
-    low, high = np.floor(points.min(1)).astype(int), np.ceil(points.max(1)).astype(int) + 1
-    if (low < 0).any() or (high > size).any():
-        visibility *= _in_picture(points, size)[source]
-    left, top = np.clip(low, 0, size - 1)
-    right, bottom = np.clip(high, (left + 1, top + 1), size)
-    window = grey_of(image[top:bottom, left:right])
+    height, width = image.shape[:2]
+    (left, top), (right, bottom) = map(math.floor, points.min(1)), map(math.ceil, points.max(1))
+    if min(left, top) < 0 or right >= width or bottom >= height:
+        visibility *= _in_picture(points, width, height).take(source)
+    left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
+    window = grey_of(image[top : max(bottom, top) + 1, left : max(right, left) + 1])
     # Shrunk to about the texture's resolution, since the warp itself does not smooth.
-    shape = np.array(window.shape[::-1])
-    px_per_texel = np.sqrt(scale * np.array([1 / pixel_aspect, pixel_aspect]))
-    shrunk = np.maximum(shape / np.maximum(px_per_texel / 1.25, 1), 2).round().astype(int)
-    window = np.asarray(cv2.resize(window, shrunk.tolist(), interpolation=cv2.INTER_AREA))
-    points = (points - [[left - 0.5], [top - 0.5]]) * (shrunk / shape)[:, None] - 0.5
-    return Texture(shape_free_texture(window, points, layout()).ravel()[source], visibility)
+    rows, columns = window.shape
+    across, down = (
+        round(max(length / max(math.sqrt(scale * stretch) / 1.25, 1), 2))
+        for length, stretch in ((columns, 1 / pixel_aspect), (rows, pixel_aspect))
+    )
+    window = np.asarray(cv2.resize(window, (across, down), interpolation=cv2.INTER_AREA))
+    points = (points - [[left - 0.5], [top - 0.5]]) * [[across / columns], [down / rows]] - 0.5
+    return Texture(shape_free_texture(window, points, layout()).take(source), visibility)
 
 
-def _in_picture(points: Floats, size: Indices) -> Floats:
-    """Flat: whether each pixel of the layout lies inside a picture of `size`."""
-    corners = points[:, np.repeat(layout().triangles, np.diff(layout().starts), axis=0).T]
-    at = corners[:, 0] + (layout().barycentric * (corners[:, 1:] - corners[:, :1])).sum(1)
+def _in_picture(points: Floats, width: int, height: int) -> Floats:
+    """Flat: whether each pixel of the layout lies inside a picture."""
+    corners = points.take(layout().triangles.T, axis=1)
+    corners[:, 1:] -= corners[:, :1]
+    first, second, third = corners.repeat(np.diff(layout().starts), axis=2).swapaxes(0, 1)
+    x, y = first + layout().barycentric[0] * second + layout().barycentric[1] * third
     inside = np.zeros(len(layout().mask), np.float32)
-    inside[layout().pixels] = ((at >= -0.5) & (at <= size[:, None] - 0.5)).all(0)
+    inside[layout().pixels] = (np.minimum(x, y) >= -0.5) & (x <= width - 0.5) & (y <= height - 0.5)
     return inside

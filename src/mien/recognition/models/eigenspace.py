@@ -64,7 +64,7 @@ class Eigenspace(NamedTuple):
     def project_part(self, image: Floats, visible: Mask) -> tuple[Floats, float]:
         """Eq. 1: s and the brightness alpha, from the visible values of an image (n,) alone."""
         # The normal equations of the whole basis are known, so only the hidden part costs time.
-        hidden = np.vstack([self.axes[:, ~visible], self.mean[~visible]])
+        hidden = np.vstack([self.axes.compress(~visible, axis=1), self.mean[~visible]])
         normal = np.eye(len(hidden), dtype=np.float32) * np.float32(1 + _PARTIAL_DAMPING)
         normal[-1, :-1] = normal[:-1, -1] = self.axes @ self.mean
         normal[-1, -1] = self.mean @ self.mean * (1 + 1e-5)

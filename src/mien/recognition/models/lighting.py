@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from mien.arrays import Floats
-from mien.kernels import kernel
 from mien.recognition.models.eigenspace import principal_axes
 
 
@@ -33,20 +32,5 @@ class LightingSubspaces(NamedTuple):
 
     def adjust(self, s: Floats) -> Floats:
         """Eq. 2: each entry as it would look in the light of s, (K, m)."""
-        adjusted = np.empty_like(self.means)
-        _adjust(self.means, self.axes, np.ascontiguousarray(s, np.float32), adjusted)
-        return adjusted
-
-
-@kernel
-def _adjust(means: Floats, axes: Floats, s: Floats, adjusted: Floats) -> None:
-    """One pass, since a large gallery does not fit the processor's cache."""
-    for k in range(len(means)):
-        for i in range(len(s)):
-            adjusted[k, i] = means[k, i]
-        for r in range(axes.shape[1]):
-            along = np.float32(0)
-            for i in range(len(s)):
-                along += axes[k, r, i] * (s[i] - means[k, i])
-            for i in range(len(s)):
-                adjusted[k, i] += along * axes[k, r, i]
+        along = self.axes @ (s - self.means)[..., None]
+        return np.asarray(self.means + (along.mT @ self.axes)[:, 0], np.float32)

@@ -47,6 +47,8 @@ def solve_weights(adjusted: Floats, s: Floats, dimensions: int, biased: bool) ->
         squares = [np.vecdot(offsets, offsets) for offsets in (adjusted[b] - s for b in blocks)]
         distances = np.sqrt(np.concatenate(squares), dtype=np.float64)  # Eq. 9
         bias = 1 / np.maximum(distances / (distances.max() or 1), _NEAREST_SHARE)  # Eq. 8
+    if not dimensions:  # only the row of ones is left
+        return np.asarray(bias**2 / (bias @ bias))
     targets = _stacked(s[None], dimensions)
 
     def columns(block: slice) -> Doubles:
@@ -74,9 +76,9 @@ def _stacked(vectors: Floats, dimensions: int) -> Doubles:
 
     Zeros pad the last system, and change nothing.
     """
-    systems = -(-vectors.shape[1] // dimensions) if dimensions else 1
+    systems = -(-vectors.shape[1] // dimensions)
     stacked = np.zeros((systems, dimensions + 1, len(vectors)))
-    whole, rest = divmod(vectors.shape[1], dimensions) if dimensions else (0, 0)
+    whole, rest = divmod(vectors.shape[1], dimensions)
     split = vectors[:, : whole * dimensions].reshape(len(vectors), whole, dimensions)
     stacked[:whole, :-1] = split.transpose(1, 2, 0)
     stacked[whole:, :rest] = vectors[:, vectors.shape[1] - rest :].T

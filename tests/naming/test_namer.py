@@ -43,6 +43,15 @@ def test_a_name_does_not_outlast_a_dissolve(known):
     assert found[55:] == [None] * 20
 
 
+def test_a_name_goes_with_a_quick_dissolve_to_a_grimacing_stranger(known):
+    pairs = zip(footage(BO, 60), footage(STRANGER, 60, jaw_open=0.8), strict=True)
+    shares = np.clip((np.arange(60) - 15) / 15, 0, 1)
+    frames = [cv2.addWeighted(a, 1 - s, b, s, 0) for (a, b), s in zip(pairs, shares, strict=True)]
+    found = names(known, frames)
+    assert found[14] == "Bo"
+    assert found[38:] == [None] * 22
+
+
 def test_a_face_that_leaves_and_returns_gets_its_name_back(known):
     there = footage(BO, 20)
     found = names(known, there + [there[0] * 0 + 90] * 120 + there)

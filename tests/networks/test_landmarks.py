@@ -3,11 +3,13 @@ import pytest
 
 from mien.networks.detector import Detector
 from mien.networks.landmarks import FaceLandmarker
-from mien.synthesis import Pose
+from mien.synthesis import Pose, Studio
 
 
 @pytest.mark.parametrize("reach", ["near", "far"])
-def test_each_face_is_found_once_and_its_eye_corners_are_placed(studio, reach):
+@pytest.mark.parametrize("rows", [480, 360])
+def test_each_face_is_found_once_and_its_eye_corners_are_placed(reach, rows):
+    studio = Studio(640, rows)
     poses = Pose(x_mm=120, z_mm=560, roll_deg=20), Pose(x_mm=-150, z_mm=700)
     image = studio.render(*poses)
     detections = Detector(reach).detect(image)

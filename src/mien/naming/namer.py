@@ -38,6 +38,7 @@ _STRANGER_SHARE = 0.85  # of the weight that is safe: a clear view with less spe
 _CLEAR_TURN_DEG = 20.0  # a view that is turned further is not clear,
 _CLEAR_ACTION = 0.4  # nor is a grimace,
 _CLEAR_SHARE = 0.9  # nor one that shows less of the face
+_OTHER_LIKENESS = 0.2  # with less, and half the safe weight, even a poor view shows another
 _PATIENCE_S = 0.2  # a name outlasts a passing shadow
 
 
@@ -158,14 +159,14 @@ class TrackName:
             seen.description, self._kit.method, decision.person
         )
         is_calm = turn_deg < _CLEAR_TURN_DEG and abs(seen.actions).max() < _CLEAR_ACTION
-        is_stranger = (
-            is_calm and share > _CLEAR_SHARE and score < _STRANGER_SHARE * (score - margin)
-        )
+        safe = score - margin
+        is_stranger = is_calm and share > _CLEAR_SHARE and score < _STRANGER_SHARE * safe
         self._margin = margin
         if decision.person is not None:
             # A face that is still like the one that got the name keeps it, whatever its weight.
-            is_unlike = float(descriptor @ self._best[1]) < STEADY_SHARE
-            if jumped:
+            likeness = float(descriptor @ self._best[1])
+            is_unlike = likeness < STEADY_SHARE
+            if jumped or (likeness < _OTHER_LIKENESS and score < safe / 2):
                 decision.confirm(is_unlike and margin < 0, time_s, 0)
             else:
                 decision.confirm(is_unlike and is_stranger, time_s, _PATIENCE_S)
@@ -191,21 +192,14 @@ class TrackName:
         covered: Sequence[Region],
         image: Pixels,
     ) -> None:
-        """Name the expression, with a second opinion if it is unclear.
-
-        The head model's actions cannot puff cheeks or pucker lips, and a grimace can pass for a
-        cover. The mesh is then also fitted afresh, as it was on the enrolled pictures.
-        """
-        recogniser, method = self._recogniser, self._kit.method
-        expression, weights = recogniser.expression(person, method, seen[1:])
-        self._is_unclear = bool(np.count_nonzero(weights > _RIVAL_SHARE * weights.max()) > 1)
-        if recogniser.has_expressions(person) and (self._is_unclear or covered):
+        """A grimace can pass for a cover, so a covered face is also fitted afresh."""
+        recogniser = self._recogniser
+        if covered and recogniser.has_expressions(person):
             fresh = self._observe_afresh(head, image)
-            if not covered:
-                expression, weights = recogniser.expression(person, method, seen[1:], fresh[1:])
-            elif self._score(person, fresh) > self._score(person, seen):
+            if self._score(person, fresh) > self._score(person, seen):
                 seen, covered = fresh, ()
-                expression, weights = recogniser.expression(person, method, fresh[1:])
+        expression, weights = recogniser.expression(person, self._kit.method, *seen[1:])
+        self._is_unclear = bool(np.count_nonzero(weights > _RIVAL_SHARE * weights.max()) > 1)
         is_facing = math.degrees(head.turn()) <= _MOST_EXPRESSION_TURN_DEG
         self._expression = expression if is_facing and Region.MOUTH not in covered else None
         self._weighed, self._inferred = (seen.texture, weights), None

@@ -115,19 +115,13 @@ class Recogniser:
         return len(self.entries[self.entries_of(person)]) > 1
 
     def expression(
-        self, person: int, method: Method, *views: tuple[Description, Doubles]
+        self, person: int, method: Method, face: Description, actions: Doubles
     ) -> tuple[str | None, Doubles]:
-        """The name of a known person's expression, and a weight for each entry of the gallery.
-
-        Each view is a description and the actions, of the same face under another fit of the mesh.
-        """
+        """The name of a known person's expression, and a weight for each entry of the gallery."""
         own, weights = self.entries_of(person), np.zeros(len(self.entries))
         if not self.has_expressions(person):
             weights[own] = 1
             return None, weights
-        vector = np.mean(
-            [expression_vector(completed_features(*d[:2]), d.asymmetry, a) for d, a in views],
-            axis=0,
-        )
+        vector = expression_vector(completed_features(*face[:2]), face.asymmetry, actions)
         weights[own] = self.learnt.expressions.weights(vector, own, method.photometric_adjustment)
         return self.entries[int(weights.argmax())].expression or None, weights

@@ -8,6 +8,7 @@ import pytest
 from cast import ADA, BO, SIDE, STRANGER, footage, photo
 
 import mien
+from mien.networks.network import Network
 from mien.synthesis import Pose, ease
 
 WALL = np.full((SIDE, SIDE), 120, np.uint8)
@@ -42,6 +43,31 @@ def test_a_cut_to_another_person_in_the_same_place_starts_a_track_and_a_subject(
 def test_a_cut_to_the_same_person_keeps_the_subject():
     other_shot = [np.pad(frame[20:, 30:], ((0, 20), (0, 30))) for frame in footage(ADA, 10)]
     assert course(run(footage(ADA, 15) + other_shot)[2], "subject") == [0]
+
+
+@pytest.fixture
+def network_runs(monkeypatch):
+    runs, original = [], Network.run
+    monkeypatch.setattr(Network, "run", lambda *given: runs.append(1) or original(*given))
+    return runs
+
+
+def test_a_head_that_leaps_between_frames_is_followed_without_the_networks(studio, network_runs):
+    poses = [Pose(x_mm=x, y_mm=y) for x, y in [(0, 0), (0, 0), (35, 10), (-5, -15), (30, -15)]]
+    tracker = mien.Tracker()
+    for index, pose in enumerate(poses):
+        (face,), truth = tracker.update(studio.render(pose), index / 30), studio.truth(pose)
+        assert (face.x_px, face.y_px) == pytest.approx((truth.x_px, truth.y_px), abs=2)
+        assert bool(network_runs) == (index == 0)
+        network_runs.clear()
+
+
+def test_a_face_that_stays_as_it_was_needs_no_check(network_runs):
+    frames = footage(ADA, 200)
+    run(frames[:1])
+    at_start = len(network_runs)
+    assert course(run(frames)[1], "track") == [0]
+    assert len(network_runs) == 2 * at_start
 
 
 def test_a_dissolve_parts_two_people_and_the_second_pass_moves_the_border_into_it():

@@ -173,7 +173,7 @@ class Gallery:
             best = recogniser.people[candidate.number]
             if candidate.margin < 0 or face.seen.mean() < LEAST_SEEN:
                 return Match(None, best, candidate.score)
-            expression, _ = recogniser.expression(candidate.number, method, (face, sample.actions))
+            expression, _ = recogniser.expression(candidate.number, method, face, sample.actions)
         return Match(best, best, candidate.score, expression)
 
     def duplicates(self) -> list[tuple[str, str]]:

@@ -115,7 +115,7 @@ class TrackName:
             expressive = self._recogniser.has_expressions(before)
             reads = expressive and schedule.is_expression_due(self._is_unclear)
             identifies = jumped or schedule.is_check_due(
-                decision.is_contradicted, self._margin < _SURE_MARGIN, is_described=reads
+                decision.is_contradicted, self._margin < _SURE_MARGIN
             )
         if identifies or reads:
             with one_thread():

@@ -78,17 +78,16 @@ class RecognitionSchedule:
         wait_s = min(_BACKING_OFF * age_s, _BUSY_WAIT_S if is_near else _CHANGED_WAIT_S)
         return self._time_s - self._identified.time_s >= wait_s
 
-    def is_check_due(self, is_contradicted: bool, is_unsure: bool, is_described: bool) -> bool:
-        """For a named face. A check costs little if the face `is_described` anyway."""
+    def is_check_due(self, is_contradicted: bool, is_unsure: bool) -> bool:
+        """For a named face."""
         waited_s = self._time_s - self._identified.time_s
         if is_contradicted:
             return waited_s >= _BUSY_WAIT_S
         if self._correlation < _OTHER:
             return waited_s >= _OTHER_WAIT_S
-        if is_unsure and is_described:
+        if is_unsure:
             return waited_s >= _UNSURE_WAIT_S
-        has_changed = is_unsure or self._correlation < _CHANGED
-        return waited_s >= (_CHANGED_WAIT_S if has_changed else _CALM_WAIT_S)
+        return waited_s >= (_CHANGED_WAIT_S if self._correlation < _CHANGED else _CALM_WAIT_S)
 
     def is_expression_due(self, is_unclear: bool) -> bool:
         waited_s = self._time_s - self._read.time_s

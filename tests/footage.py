@@ -88,3 +88,8 @@ def frames_of(script, duration_s, fps=30):
 def rows(path):
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def tell_if_first(is_first):
+    """A worker can import this module, and not a test's own."""
+    print(f"{is_first()} ", end="", flush=True)

@@ -33,11 +33,11 @@ def print_row(values: Iterable[object]) -> None:
     sys.stdout.buffer.flush()
 
 
-def announce_compiling() -> None:
-    """Call before any work that runs kernels."""
-    from mien.kernels import on_compile
+def announce_compiling(is_first: Callable[[], bool] = lambda: True) -> None:
+    """Call before any work that runs kernels. Of several processes, one `is_first` to say it."""
+    from mien.cli.compiling import MESSAGE, LongCompilation
 
-    on_compile(lambda: say("Compiling, as this is the first run. Later runs start at once."))
+    LongCompilation(lambda: say(MESSAGE) if is_first() else None).listen()
 
 
 @contextmanager

@@ -97,7 +97,7 @@ def run_batch(
         _executor(total, jobs, scheduler) as executor,
         console.progress_bar(f"Tracking {total} clips" if total > 1 else "Tracking") as show,
     ):
-        if executor is None or batch.options.loads_files:
+        if executor is None:
             console.announce_compiling()
 
         def advance(done_s: float, total_s: float | None) -> None:

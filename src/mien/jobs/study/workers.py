@@ -9,12 +9,14 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPool
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from functools import partial
+from multiprocessing.synchronize import Semaphore
 from typing import Any, TypeVar
 
 from mien.errors import MienError
 from mien.output.tables.dataframes import import_extra
 
 Result = TypeVar("Result")
+Prepare = Callable[[Callable[[], bool]], object]
 CONNECT_TIMEOUT_S = 10
 WATCH_EVERY_S = 5  # a batch takes minutes, so asking more often would gain nothing
 
@@ -27,13 +29,15 @@ def core_count() -> int:
 class Workers(Executor):
     """Processes that each have a pool of their own, so that a crash fails only one task.
 
-    `prepare` runs in the first process before its first task.
+    `prepare` runs in each before its first task. It gets a function that is true once among them.
     """
 
-    def __init__(self, count: int, prepare: Callable[[], object] | None = None) -> None:
+    def __init__(self, count: int, prepare: Prepare | None = None) -> None:
         self._threads = ThreadPoolExecutor(count)
         self._pools: dict[int, ProcessPoolExecutor] = {}
-        self._preparations = iter([prepare])
+        # Forking a process that has decoder threads can deadlock.
+        self._context = multiprocessing.get_context("spawn")
+        self._start = prepare, self._context.Semaphore(1)
 
     def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
         return self._threads.submit(self._run, partial(fn, *args, **kwargs))
@@ -49,10 +53,7 @@ class Workers(Executor):
     def _run(self, task: Callable[[], Result]) -> Result:
         thread = threading.get_ident()
         if thread not in self._pools:
-            # Forking a process that has decoder threads can deadlock.
-            context = multiprocessing.get_context("spawn")
-            prepare = next(self._preparations, None)
-            self._pools[thread] = ProcessPoolExecutor(1, context, _start_worker, (prepare,))
+            self._pools[thread] = ProcessPoolExecutor(1, self._context, _start_worker, self._start)
         try:
             return self._pools[thread].submit(task).result()
         except BrokenProcessPool:
@@ -60,11 +61,11 @@ class Workers(Executor):
             raise MienError("the process crashed or was killed") from None
 
 
-def _start_worker(prepare: Callable[[], object] | None) -> None:
+def _start_worker(prepare: Prepare | None, once: Semaphore) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if prepare:
-        prepare()
+        prepare(partial(once.acquire, block=False))
 
 
 def _end_with_parent() -> None:

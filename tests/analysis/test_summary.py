@@ -62,8 +62,24 @@ def test_slow_motion_between_parts_at_normal_speed_is_noticed(slowing):
         filmed_s = np.interp(time_s, [0, 2, 2 + 2 * slowing, 4 + 2 * slowing], [0, 2, 4, 6])
         return [face(*[blink(filmed_s % 1, 0.4)] * 2)]
 
-    slowed_s = analyse(script, 4 + 2 * slowing).slowed_s
-    assert slowed_s == pytest.approx((2 + 0.4 * slowing, 2 + 1.75 * slowing), abs=0.3)
+    analysis = analyse(script, 4 + 2 * slowing)
+    assert analysis.slowed_s == pytest.approx((2 + 0.4 * slowing, 2 + 1.75 * slowing), abs=0.3)
+    findings, (figures,) = analysis.findings(), analysis.subjects()
+    assert findings.doubtful == findings.events[2:4] and len(findings.events) == 6
+    assert figures.blinks_per_minute is figures.left.closures_per_minute is None
+    assert figures.left.median_duration_s == pytest.approx(0.33, abs=0.05)
+    assert figures.perclos > 0
+
+
+def test_drowsy_closures_among_quick_blinks_count_in_full():
+    def script(time_s):
+        slow = blink(time_s % 20, 10, 1, 0.5, 1, 0.8)
+        return [face(*[max(slow, blink(time_s % 5, 3))] * 2)]
+
+    analysis = analyse(script, 60)
+    (figures,) = analysis.subjects()
+    assert figures.counts["long"] == 3 and not analysis.findings().doubtful
+    assert figures.blinks_per_minute == pytest.approx(12, rel=0.01)
 
 
 @pytest.mark.parametrize("closing_s", [0.1, 0.2])

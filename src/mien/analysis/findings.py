@@ -46,6 +46,8 @@ class Findings:
     episodes: Sequence[Episode] = ()
     verdicts: Mapping[Event, Verdict] = field(default_factory=dict)
     """What the user said of events. A rejected one is here, and not among `events`."""
+    slowed_s: tuple[float, float] | None = None
+    """A stretch that may be slow motion, so that its times cannot be trusted."""
 
     @property
     def rejected(self) -> list[Event]:

@@ -19,6 +19,7 @@ NOISY_STEP_S = 0.15  # noise adds up to that within this, also under compression
 NOISY_RUN_S = 0.5  # longer than an encoder takes to settle after a key frame
 HALF_WIDTH = 0.6  # in eye spans: the compared square runs from the brows to the mouth
 
+_QUICK_ROW_STEP = 8
 _IDENTITY_AND_PLACE = {"person", "expression", "subject", "landmarks", "box"}
 _UNSEEN: dict[str, Any] = dict.fromkeys(
     set(Face._fields[Face._fields.index("lid_left") :]) - _IDENTITY_AND_PLACE
@@ -106,8 +107,11 @@ def _extend(watch: _Watch, time_s: float) -> None:
 
 
 def _is_same(now: Pixels, then: Pixels) -> bool:
-    comparable = now.size > 0 and now.shape == then.shape
-    return comparable and cv2.norm(now, then, cv2.NORM_L1) <= SAME_LEVELS * now.size
+    if not now.size or now.shape != then.shape:
+        return False
+    most = SAME_LEVELS * now.size
+    # A few rows of a living face differ by more than the whole may, which spares reading the rest.
+    return all(cv2.norm(now[::n], then[::n], cv2.NORM_L1) <= most for n in (_QUICK_ROW_STEP, 1))
 
 
 def _patch_of(face: Face, grey: Pixels) -> _Patch:

@@ -15,7 +15,7 @@ from mien.analysis.findings import EventList, Findings
 from mien.analysis.rows import BLOCK_FRAMES, Rows, Stays
 from mien.analysis.samples import samples_of
 from mien.analysis.sides import settle_winks
-from mien.analysis.slow_motion import SlowMotionDetector
+from mien.analysis.slow_motion import SlowMotionDetector, doubted
 from mien.analysis.summary import SubjectSummary, Tally, TrackSummary
 from mien.errors import InputError
 from mien.face import Frame
@@ -135,7 +135,10 @@ class Analysis:
         self._catch_up()
         self._found.sort()
         episodes = sorted(self._found_episodes, key=lambda episode: episode.onset_s)
-        return Findings(settle_winks(self._found, self.thresholds), episodes)
+        events, slowed_s = settle_winks(self._found, self.thresholds), self._slow_motion.unbroken_s
+        if slowed_s:
+            events = EventList(doubted(event, slowed_s) for event in events)
+        return Findings(events, episodes, slowed_s=slowed_s)
 
     def summaries(self, findings: Findings | None = None) -> list[TrackSummary]:
         """The figures of each track, from its own findings unless corrected ones are given."""

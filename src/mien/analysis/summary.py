@@ -20,6 +20,7 @@ from mien.analysis.findings import BLINKS, EventList, Findings, is_whole, subjec
 from mien.analysis.rows import Rows
 from mien.analysis.samples import are_closed
 from mien.analysis.sides import Excursion, FullestMovement, Weakness
+from mien.analysis.slow_motion import Span, covers
 from mien.arrays import Doubles, Mask
 
 MIN_OBSERVED_S = 2.0  # one blink or long closure can fill less, so it gives no rate or share
@@ -146,10 +147,11 @@ class _Own(NamedTuple):
     events: EventList
     rejected: list[Event]
     episodes: list[Episode]
+    slowed_s: Span | None
 
 
 def _grouped(findings: Findings, key: Callable[[Event | Episode], int]) -> dict[int, _Own]:
-    groups: dict[int, _Own] = defaultdict(lambda: _Own(EventList(), [], []))
+    groups: dict[int, _Own] = defaultdict(lambda: _Own(EventList(), [], [], findings.slowed_s))
     for event in findings.events:
         groups[key(event)].events.extend([event])
     for event in findings.rejected:
@@ -203,18 +205,19 @@ class _EyeTally:
         open_mm, least_mm = self._open_aperture.value(), least.value()
         return None if open_mm is None or least_mm is None else open_mm - least_mm
 
-    def summary(self, events: Sequence[Event], has_rates: bool) -> EyeSummary:
+    def summary(self, own: _Own, has_rates: bool) -> EyeSummary:
         duration, half, amplitude, interval = (_Median(3) for _ in range(4))
         closures = blinks = incomplete = 0
-        for event in events:
+        for event in own.events:
             if (part := self._part_of(event)) is None:
                 continue
             closures += part.duration_s is not None
-            interval.add(part.interval_s)
+            is_timed = not covers(own.slowed_s, event.onset_s)
+            interval.add(part.interval_s if is_timed else None)
             if event.kind in BLINKS:
                 blinks, incomplete = blinks + 1, incomplete + (not part.complete)
                 amplitude.add(part.amplitude)
-                if is_whole(part):
+                if is_whole(part) and is_timed:
                     duration.add(part.duration_s)
                     half.add(part.half_duration_s)
         return EyeSummary(
@@ -279,12 +282,13 @@ class _FaceTally:
 
     def summary(self, own: _Own) -> TrackSummary:
         events, episodes = own.events, own.episodes
-        has_rates = not self.has_missing_frames
-        rated_s = self._observed_s * has_rates
+        has_shares = not self.has_missing_frames
+        has_rates = has_shares and not self._is_slowed(own.slowed_s)
         counts: Counter[str] = Counter(event.kind for event in events)
         blinks = sum(counts[kind] for kind in BLINKS)
         lid = Excursion.of(self._left.excursion_mm(events), self._right.excursion_mm(events))
         excursions = self._smile.excursion(), self._brow.excursion(), lid
+        closed_s = _time_outside(self._closed_s, own.rejected)
         needed = OWNER_SHARE * self._names.total()
         return TrackSummary(
             track=min(self.tracks),
@@ -292,26 +296,34 @@ class _FaceTally:
             first_s=self._first_s,
             last_s=self._last_s,
             observed_s=self._observed_s,
-            blinks_per_minute=_per_second(60 * blinks, rated_s),
+            blinks_per_minute=_per_second(60 * blinks, self._observed_s * has_rates),
             partial_share=_ratio(counts["partial"], blinks),
-            perclos=_per_second(_time_outside(self._closed_s, own.rejected), rated_s),
+            perclos=_per_second(closed_s, self._observed_s * has_shares),
             counts={kind: _count(counts[kind], self._observed_s) for kind in KINDS},
-            left=self._left.summary(events, has_rates),
-            right=self._right.summary(events, has_rates),
+            left=self._left.summary(own, has_rates),
+            right=self._right.summary(own, has_rates),
             subject=self._subject,
             weakness=Weakness.of(event for event in events if event.kind in BLINKS),
-            episodes={kind: self._summary_of(kind, episodes) for kind in EPISODE_KINDS},
+            episodes={kind: self._summary_of(kind, episodes, has_rates) for kind in EPISODE_KINDS},
             excursions=dict(zip(MOVEMENTS, excursions, strict=True)),
         )
 
-    def _summary_of(self, kind: str, episodes: Sequence[Episode]) -> EpisodeSummary:
+    def _is_slowed(self, slowed_s: Span | None) -> bool:
+        """Whether a rate could be off by as much as missing frames may make it."""
+        from_s, to_s = slowed_s or (0, 0)
+        shared_s = min(to_s, self._last_s) - max(from_s, self._first_s)
+        return shared_s > MAX_MISSING_SHARE * self._observed_s
+
+    def _summary_of(
+        self, kind: str, episodes: Sequence[Episode], has_rates: bool
+    ) -> EpisodeSummary:
         observed_s = self._mouth_s if kind in ("smile", "yawn") else self._head_s
         rated_s = 0 if self.has_missing_frames else observed_s
         lengths_s = [episode.duration_s for episode in episodes if episode.kind == kind]
         return EpisodeSummary(
             observed_s=observed_s,
             count=_count(len(lengths_s), observed_s),
-            per_minute=_per_second(60 * len(lengths_s), rated_s),
+            per_minute=_per_second(60 * len(lengths_s), rated_s * has_rates),
             share=_per_second(min(sum(lengths_s), observed_s), rated_s),
         )
 

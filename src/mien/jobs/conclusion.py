@@ -23,6 +23,9 @@ REST_S = 0.1  # of open eye on either side, for a blink to be seen whole
 MISSING_NOTE = (
     "there are no rates and no PERCLOS, since so many frames are missing that they would be wrong"
 )
+SLOWED_NOTE = (
+    "the events of that stretch are marked as doubtful, and rates that it could falsify are empty"
+)
 UNSEEN_NOTE = (
     "no blinks were measured: the eyes are hidden or too small, or there are under 4 frames/s"
 )
@@ -53,7 +56,7 @@ def conclude(
         subjects=analysis.subjects(found),
         corrections=len(corrector.applied),
         doubtful_events=len(found.doubtful),
-        analysis_notes=list(_notes(analysis, corrector, tracks)),
+        analysis_notes=list(_notes(analysis, corrector, found, tracks)),
         **vars(provenance),
     )
 
@@ -78,7 +81,9 @@ def write_findings(
         files.write(suffix, [encode_elan(found, figures, media, datetime.now(UTC))])
 
 
-def _notes(analysis: Analysis, corrector: Corrector, tracks: list[TrackSummary]) -> Iterator[str]:
+def _notes(
+    analysis: Analysis, corrector: Corrector, found: Findings, tracks: list[TrackSummary]
+) -> Iterator[str]:
     if unplaced := corrector.unplaced:
         yield f"corrections that fit no face of this table were kept, but not used: {unplaced}"
     if not tracks:
@@ -89,6 +94,8 @@ def _notes(analysis: Analysis, corrector: Corrector, tracks: list[TrackSummary])
         yield MISSING_NOTE
     if (slowed_s := analysis.slowed_s) and (fps := analysis.tally.fps):
         yield _slowed_note(*slowed_s, fps)
+    if found.slowed_s:
+        yield SLOWED_NOTE
 
 
 def _slowed_note(start_s: float, end_s: float, fps: float) -> str:
@@ -96,6 +103,6 @@ def _slowed_note(start_s: float, end_s: float, fps: float) -> str:
     first_s, last_s = max(0, start_s * scale - REST_S), end_s * scale + REST_S
     return (
         f"the lids move implausibly slowly from {start_s:.1f} to {end_s:.1f} s: if that is slow "
-        f"motion, its events and rates are wrong; for {PHONE_SLOW_MOTION_FPS} frames/s, add "
+        f"motion, its long closures are blinks; for {PHONE_SLOW_MOTION_FPS} frames/s, add "
         f"--fps {PHONE_SLOW_MOTION_FPS} --start {first_s:.2f} --end {last_s:.2f}"
     )

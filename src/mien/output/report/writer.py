@@ -133,6 +133,9 @@ class Page:
             "periods": max(round(length_s / _PERIOD_S), short_periods),
             "main_subject": main_subject,
             "rated_subjects": [s.subject for s in summary.subjects if s.perclos is not None],
+            "timed_subjects": [
+                s.subject for s in summary.subjects if s.blinks_per_minute is not None
+            ],
             "stays_s": self.stays_s,
             "columns": curves.COLUMNS,
             "action_names": {name: name.replace("_", " ").capitalize() for name in ACTION_NAMES},

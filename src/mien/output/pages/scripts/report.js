@@ -30,7 +30,7 @@ function drawBlinkCharts() {
   const means = EYES.map((eye) => eyeLine(eye, averageBlink(curves.time_s, curves[`lid_${eye}`], blinks)));
   const least_s = clip.rated_subjects.includes(subject) ? clip.min_observed_s : Infinity;
   const { middle_s: x, blinksPerMinute, perclosPercent } = rates(curves, blinks, clip.range_s, clip.periods, least_s);
-  const bars = { name: "Blinks a minute", type: "bar", x, y: blinksPerMinute, marker: { color: "#a9bdd1" }, yhoverformat: ".1f" };
+  const bars = { name: "Blinks a minute", type: "bar", x, y: clip.timed_subjects.includes(subject) ? blinksPerMinute : x.map(() => null), marker: { color: "#a9bdd1" }, yhoverformat: ".1f" };
   const perclos = { ...line("PERCLOS", MARKS.long.color, { x, y: perclosPercent }), mode: "lines+markers", yaxis: "y2" };
   const layout = {
     xaxis: { range: [...clip.range_s], fixedrange: true },

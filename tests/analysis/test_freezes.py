@@ -45,3 +45,15 @@ def test_a_freeze_is_found_where_compression_lets_little_noise_through():
             grey = grey + (random.random(STILL.shape) < 0.1).astype(np.uint8)
         last = detector.update(Frame(index, index / 30, (face(),)), grey)
     assert last.faces[0].lid_left is None
+
+
+@pytest.mark.parametrize(("held_frames", "is_frozen"), [(20, False), (60, True)])
+def test_a_face_that_comes_to_rest_under_compression_is_held_only_briefly(held_frames, is_frozen):
+    detector, grey, random = FreezeDetector(), STILL, np.random.default_rng(0)
+    frames = [Frame(index, index / 30, (face(1.0, 1.0),)) for index in range(240)]
+    for frame in frames:
+        if frame.index < 60 or frame.index % held_frames == 0:
+            grey = grey ^ (random.random(STILL.shape) < 0.15).astype(np.uint8)
+        detector.update(frame, grey)
+    emptied = [detector.revise(frame).faces[0].lid_left is None for frame in frames[60:]]
+    assert emptied == [is_frozen] * 180

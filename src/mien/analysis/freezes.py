@@ -13,13 +13,15 @@ from mien.face import Face, Frame
 
 SAME_LEVELS = 0.05  # mean difference in grey levels: a camera's noise passes this within 0.15 s
 MIN_FREEZE_S = 0.4  # repeated frames and coarse compression hold a living face for less
+MOVED_LEVELS = 0.5  # a face that changes by less may be a still one, seen through compression
+MIN_QUIET_FREEZE_S = 1.5  # compression holds such a face for less than this
 SETTLING_S = 0.35  # an encoder goes on refining a frozen picture for this long
 NOISY_SHARE = 0.25  # of the face's pixels: noise changes more of them, and a blink alone fewer
 NOISY_STEP_S = 0.15  # noise adds up to that within this, also under compression and repeats
 NOISY_RUN_S = 0.5  # longer than an encoder takes to settle after a key frame
 HALF_WIDTH = 0.6  # in eye spans: the compared square runs from the brows to the mouth
 
-_QUICK_ROW_STEP = 8
+_ROWS_COMPARED = 100  # of a large face
 _IDENTITY_AND_PLACE = {"person", "expression", "subject", "landmarks", "box"}
 _UNSEEN: dict[str, Any] = dict.fromkeys(
     set(Face._fields[Face._fields.index("lid_left") :]) - _IDENTITY_AND_PLACE
@@ -34,6 +36,9 @@ class _Watch:
     """One track's picture: since when it has been the same, and the freezes so far."""
 
     still_since_s: float = -math.inf
+    needed_s: float = MIN_FREEZE_S
+    """To take that for a freeze."""
+    moved_s: float = -math.inf
     noisy_since_s: float = -math.inf
     sampled_s: float = -math.inf
     spans_s: list[tuple[float, float]] = field(default_factory=list)
@@ -62,10 +67,12 @@ class FreezeDetector:
             if not self._has_noise and frame.time_s - watch.sampled_s >= NOISY_STEP_S:
                 self._sample_noise(watch, frame.time_s, face, grey)
             reference = before.get(face.track)
-            if reference and _is_same(grey[reference[0]], reference[1]):
+            change = _change(grey[reference[0]], reference[1]) if reference else math.inf
+            if reference and change <= SAME_LEVELS:
                 _extend(watch, frame.time_s)
             else:
-                reference, watch.still_since_s = _patch_of(face, grey), frame.time_s
+                reference = _patch_of(face, grey)
+                _restart(watch, frame.time_s, change)
             self._references[face.track] = reference
         return self.revise(frame)
 
@@ -98,20 +105,28 @@ class FreezeDetector:
         return begun > 0 and time_s <= spans_s[begun - 1][1]
 
 
+def _restart(watch: _Watch, time_s: float, change: float) -> None:
+    """A freeze stops a face at once, while a person comes to rest and then drifts."""
+    if change > MOVED_LEVELS or time_s - watch.still_since_s >= MIN_QUIET_FREEZE_S:
+        watch.moved_s = time_s
+    is_sudden = time_s - watch.moved_s <= SETTLING_S
+    watch.still_since_s, watch.needed_s = time_s, MIN_FREEZE_S if is_sudden else MIN_QUIET_FREEZE_S
+
+
 def _extend(watch: _Watch, time_s: float) -> None:
-    if time_s - watch.still_since_s >= MIN_FREEZE_S:
+    if time_s - watch.still_since_s >= watch.needed_s:
         start_s = watch.still_since_s - SETTLING_S
         if watch.spans_s and start_s <= watch.spans_s[-1][1] + SETTLING_S:  # across a key frame
             start_s = watch.spans_s.pop()[0]
         watch.spans_s.append((start_s, time_s))
 
 
-def _is_same(now: Pixels, then: Pixels) -> bool:
+def _change(now: Pixels, then: Pixels) -> float:
+    """The mean difference in grey levels, on rows enough to hold the eyes many times over."""
     if not now.size or now.shape != then.shape:
-        return False
-    most = SAME_LEVELS * now.size
-    # A few rows of a living face differ by more than the whole may, which spares reading the rest.
-    return all(cv2.norm(now[::n], then[::n], cv2.NORM_L1) <= most for n in (_QUICK_ROW_STEP, 1))
+        return math.inf
+    rows = slice(None, None, 1 + len(now) // _ROWS_COMPARED)
+    return cv2.norm(now[rows], then[rows], cv2.NORM_L1) / now[rows].size
 
 
 def _patch_of(face: Face, grey: Pixels) -> _Patch:

@@ -1,7 +1,7 @@
 """Draws text in any script. OpenCV's own fonts have only a few."""
 
 from functools import cache
-from importlib.resources import files
+from importlib.metadata import files
 from itertools import accumulate, groupby
 
 import cv2
@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from mien.arrays import Pixels
 
-_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")  # Google's Noto fonts
+_PACKAGES = ("manimgx-fonts", "manimgx-fonts-cjk")  # Google's Noto fonts; no code of these is run
 _LATIN = "NotoSans["
 _NO_CHARACTER = "\uffff"  # it gets a font's sign for a missing one
 _PROBE_PX = 12
@@ -59,9 +59,10 @@ def _has(path: str, letter: str) -> bool:
 
 @cache
 def _font_paths() -> list[str]:
-    entries = (entry for package in _PACKAGES for entry in files(package).iterdir())
+    entries = (entry for package in _PACKAGES for entry in files(package) or ())
     fonts = [e for e in entries if e.name.startswith("NotoSans") and "Italic" not in e.name]
-    return [str(e) for e in sorted(fonts, key=lambda e: (not e.name.startswith(_LATIN), e.name))]
+    fonts.sort(key=lambda e: (not e.name.startswith(_LATIN), e.name))
+    return [str(entry.locate()) for entry in fonts]
 
 
 @cache

@@ -21,12 +21,12 @@ def main(data: Path, scratch: Path) -> None:
         for clip in clips:
             shutil.copyfile(clip, study / f"{copy}_{clip.name}")
     command("track", clips[0], "-o", scratch / "warm")
-    one_s, two_s = (command("track", study, "-j", n, "-o", scratch / str(n))[0] for n in (1, 2))
+    one_s, two_s = (command("track", study, "-j", n, "-o", scratch / str(n)).wall_s for n in (1, 2))
     print(
         f"{COPIES * len(clips)} clips: one job {one_s:.1f} s, two jobs {two_s:.1f} s "
         f"({one_s / two_s:.2f} times as fast)"
     )
-    print(f"again, with all finished: {command('track', study, '-o', scratch / '2')[0]:.1f} s")
+    print(f"again, with all finished: {command('track', study, '-o', scratch / '2').wall_s:.1f} s")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,8 @@ import numpy as np
 
 from mien.actions import ACTIONS, priors_of_all
 from mien.arrays import Doubles, Floats
-from mien.mesh.camera import POSE, Camera, project
+from mien.kernels.lanes import padded, zeros
+from mien.mesh.camera import POSE, Camera, Points, place
 from mien.mesh.wireframe import LEFT_EYE_CORNERS, NO_LANDMARK, RIGHT_EYE_CORNERS, Wireframe
 
 STATE = POSE + len(ACTIONS)
@@ -43,36 +44,35 @@ def fit_landmarks(
     if shape is not None:
         q[STATE:] = shape
     free = q if shape is None else q[:STATE]
-    mean_of_present, trust, prior = _weights(mesh, len(free))
-    target = landmarks[mesh.landmarks].T.copy()
+    base, units, mean_of_present, trust, prior = _constants(mesh, len(free))
+    target, lens = padded(landmarks[mesh.landmarks].T), np.array(camera, float)
     depths_px = target[2].copy()
     # The derivatives, and in the last row the residual.
-    rows = np.empty((len(free) + 1, *mesh.mean.shape), np.float32)
+    rows, placed = zeros(len(free) + 1, *base.shape), zeros(*base.shape)
+    points = Points(base, units, placed, rows)
     flat, depths = rows.reshape(len(rows), -1), rows[:, 2]
 
     for _ in range(_ITERATIONS):
-        points = project(mesh.mean, mesh.units, q, camera, rows[:-1])
+        place(points, q, lens, len(free))
         across_mm, down_mm = float(q[5]) / camera.focal_x, float(q[5]) / camera.focal_y
         target[2] = depths_px * down_mm
-        rows[-1] = target - points
+        rows[-1] = target - placed
         depths -= (depths @ mean_of_present)[:, None]  # the network's depth has no origin
         rows *= trust * np.array([[across_mm], [down_mm], [1]], np.float32)
         products = flat @ flat.T
-        gradient = products[-1, :-1] - prior @ free
-        _, step = cv2.solve(
-            products[:-1, :-1] + prior, gradient[:, None], flags=cv2.DECOMP_CHOLESKY
-        )
-        free += step.ravel()
-    points = project(mesh.mean, mesh.units, q, camera, rows[:0])
-    return Fit(q[:STATE], q[STATE:], points)
+        normal, gradient = products[:-1, :-1] + prior, products[-1, :-1] - prior @ free
+        free += cv2.solve(normal, gradient[:, None], flags=cv2.DECOMP_CHOLESKY)[1].ravel()
+    place(points, q, lens, 0)
+    return Fit(q[:STATE], q[STATE:], placed[:, : len(mesh.landmarks)].copy())
 
 
 @lru_cache(maxsize=16)
-def _weights(mesh: Wireframe, unknowns: int) -> tuple[Floats, Floats, Doubles]:
-    """Each vertex's share of the landmarks, its precision, and the inverse prior covariance."""
-    present = (mesh.landmarks != NO_LANDMARK).astype(np.float32)
+def _constants(mesh: Wireframe, unknowns: int) -> tuple[Floats, Floats, Floats, Floats, Doubles]:
+    """Shape and units; each vertex's share of the landmarks and its precision; the prior's."""
+    present = padded((mesh.landmarks != NO_LANDMARK).astype(np.float32))
     prior = np.concatenate([np.zeros(POSE), _ACTION_SPREAD**-2, np.ones(len(mesh.shape_units))])
-    return present / present.sum(), present / _LANDMARK_ERROR_MM, np.diag(prior[:unknowns] + 1e-9)
+    weights = present / present.sum(), present / _LANDMARK_ERROR_MM
+    return padded(mesh.mean), padded(mesh.units), *weights, np.diag(prior[:unknowns] + 1e-9)
 
 
 def _rough_pose(mesh: Wireframe, camera: Camera, landmarks: Floats) -> list[float]:

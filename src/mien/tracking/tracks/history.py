@@ -176,10 +176,9 @@ def _turn(record: _Record, state: Doubles) -> float:
 def _has_changed(older: Sequence[_Record], newest: Sequence[_Record], head: HeadModel) -> bool:
     """Whether the texture has settled on something unlike all older ones, in every part."""
     now = newest[-1].detail
-    if now.dot(older[-1].detail) > UNCHANGED:  # as nearly always
-        return False
-    likeness = max(float(now @ record.detail) for record in older)
-    if likeness > UNCHANGED or 1 - now @ newest[0].detail > _SETTLED_SHARE * (1 - likeness):
+    unsettled = 1 - float(now.dot(newest[0].detail))
+    enough = min(UNCHANGED, 1 - unsettled / _SETTLED_SHARE)
+    if any(now.dot(record.detail) > enough for record in reversed(older)):  # as nearly always
         return False
     textures, parts = np.array([record.detail for record in older]), head.memory.parts[1:].T
     lengths = np.sqrt(np.square(textures) @ parts * (np.square(now) @ parts) + 1e-9)

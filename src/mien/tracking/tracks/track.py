@@ -12,6 +12,7 @@ from mien.mesh.wireframe import Wireframe
 from mien.networks.landmarks import FaceLandmarker
 from mien.recognition.models.background import same_face_bar
 from mien.settings import Method, Optics, PoseTracker
+from mien.tracking.crop import Crop
 from mien.tracking.head.estimator import PoseEstimator
 from mien.tracking.head.model import FADED, HeadModel
 from mien.tracking.measurement import Measurer
@@ -70,6 +71,8 @@ class Track:
         self._birthplace: Doubles | None = head.state.copy()
         """Until the face shows that it is alive."""
         self._bridge: Doubles | None = None
+        self._after_jump: list[HeadSample] = []
+        """The face after the last jump, which need not be described again."""
         self.supervisor: Supervisor
         self.estimator: PoseEstimator
         self._begin(head, time_s)
@@ -93,24 +96,18 @@ class Track:
         head.look_ahead(image, elapsed_s)
         trial = head.find(elapsed_s, self.estimator.pose(elapsed_s))
         self.state = State.LOST
-        if head.match < min(match - _SURE_DROP, UNCHANGED) or head.match < _BAD_MATCH:
+        dropped = max(min(match - _SURE_DROP, UNCHANGED), _BAD_MATCH)
+        if head.match < dropped:
             crop = head.earlier_crop
             if max(head.part_matches) < UNCHANGED:
                 trial = catch_up(head, trial, crop, image)
             if head.match < _BAD_MATCH:
                 return
-            if head.match < min(match - _SURE_DROP, UNCHANGED) and (
-                cuts.has_cut()
-                # Blur or a grimace takes the match too, and leaves nothing to know a face by.
-                or (
-                    max(head.part_matches) < best_part - _SURE_DROP
-                    and head.sharpness > FADED
-                    and match > _STEADY_MATCH
-                )
-            ):
-                before = HeadSample(self._kit.mesh, head.surface, head.state, crop)
-                now = HeadSample(self._kit.mesh, head.surface, trial.state, head.crop)
-                if before.descriptor @ now.descriptor < same_face_bar(match**2, match**2):
+            # Blur or a grimace takes the match away too, and leaves nothing to know a face by.
+            is_clear = head.sharpness > FADED and match > _STEADY_MATCH
+            is_all_new = max(head.part_matches) < best_part - _SURE_DROP
+            if head.match < dropped and ((is_clear and is_all_new) or cuts.has_cut()):
+                if not self._is_same_face(crop, trial.state, same_face_bar(match**2, match**2)):
                     return
                 self.unbroken_s = time_s
         head.learn(trial, elapsed_s)
@@ -154,6 +151,15 @@ class Track:
     def view(self) -> TrackView:
         """The mesh and the models on the latest frame."""
         return self.measurer.view(self.number)
+
+    def _is_same_face(self, before: Crop, state: Doubles, bar: float) -> bool:
+        """Whether the latest crop, in `state`, shows the face that was on the crop `before`."""
+        mesh, head = self._kit.mesh, self.head
+        now = HeadSample(mesh, head.surface, state, head.crop)
+        earlier = [*self._after_jump, HeadSample(mesh, head.surface, head.state, before)]
+        is_same = any(sample.descriptor @ now.descriptor >= bar for sample in earlier)
+        self._after_jump = [now] if is_same else []
+        return is_same
 
     def _begin(self, head: HeadModel, time_s: float) -> None:
         self.head, self.state = head, State.FOLLOWED

@@ -91,27 +91,42 @@ def landmarks(clips, folder):
         np.save(Path(folder, clip.stem), np.float32(rows) - np.float32([0.5, 0.5, 0]))
 
 
-def shapes(clips, model):
-    """Face Landmarker's blend shapes: for each clip, a dict for each frame, empty where lost."""
+def _face_landmarker(model, mode: str):
+    """With blend shapes. For the `mode` VIDEO or IMAGE, a function of an RGB image and its time."""
     import mediapipe
     from mediapipe.tasks.python import BaseOptions, vision
 
     options = vision.FaceLandmarkerOptions(
-        BaseOptions(model), vision.RunningMode.VIDEO, output_face_blendshapes=True
+        BaseOptions(model), vision.RunningMode[mode], output_face_blendshapes=True
     )
+    task = vision.FaceLandmarker.create_from_options(options)
+
+    def update(image, time_s):
+        picture = mediapipe.Image(mediapipe.ImageFormat.SRGB, image)
+        if mode == "IMAGE":
+            return task.detect(picture).face_blendshapes
+        return task.detect_for_video(picture, round(1000 * time_s)).face_blendshapes
+
+    return update
+
+
+def landmarker_times(clips, model, mode):
+    return frame_times_ms(lambda _: _face_landmarker(model, mode), clips)
+
+
+def shapes(clips, model):
+    """Face Landmarker's blend shapes: for each clip, a dict for each frame, empty where lost."""
     results = []
     for clip in clips:
         results.append([])
-        with av.open(clip) as container, vision.FaceLandmarker.create_from_options(options) as task:
+        update = _face_landmarker(model, "VIDEO")
+        with av.open(clip) as container:
             for frame in container.decode(video=0):
-                image = mediapipe.Image(
-                    mediapipe.ImageFormat.SRGB, frame.to_ndarray(format="rgb24").copy()
-                )
-                faces = task.detect_for_video(image, round(1000 * frame.time)).face_blendshapes
+                faces = update(frame.to_ndarray(format="rgb24").copy(), frame.time)
                 results[-1].append({x.category_name: x.score for face in faces for x in face})
     return results
 
 
 if __name__ == "__main__":
-    job = {"times": times, "landmarks": landmarks, "shapes": shapes}[sys.argv[1]]
+    job = {f.__name__: f for f in (times, landmarks, landmarker_times, shapes)}[sys.argv[1]]
     print(json.dumps(job(*json.loads(sys.argv[2]))))

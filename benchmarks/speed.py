@@ -1,7 +1,8 @@
-"""`Tracker.update` beside MediaPipe Face Mesh in its fastest mode, on one core, in one run.
+"""`Tracker.update` beside MediaPipe Face Mesh and Face Landmarker, on one core, in one run.
 
 Usage: uv run benchmarks/speed.py DATA
-DATA holds `wild/` and `awkward/no_face.mp4`. Linux only, since it pins itself to a core.
+DATA holds `wild/`, `lively/`, `awkward/no_face.mp4` and `models/face_landmarker.task`.
+Linux only, since it pins itself to a core. Face Landmarker needs libegl1 and libgles2.
 """
 
 import math
@@ -21,6 +22,7 @@ from mien.media.writer import VideoWriter
 from mien.synthesis import Pose, Studio, blink
 
 PASSES = 3
+PHOTO_STEP = 4  # of the clips, since photos take long
 SIZES = ((176, 144), (640, 480), (1920, 1080), (3840, 2160))
 
 
@@ -65,8 +67,24 @@ def compare(clips, gallery=None) -> tuple[list[float], list[np.ndarray]]:
     return ratios, our_times
 
 
+def compare_landmarker(clips, model: Path) -> None:
+    """On video, and with every frame taken as a photo: each then gets a new tracker."""
+    for mode, make_update, chosen in (
+        ("VIDEO", lambda _: mien.Tracker().update, clips),
+        ("IMAGE", lambda _: lambda image, _: mien.Tracker().update(image, 0), clips[::PHOTO_STEP]),
+    ):
+        sides = (
+            peer.frame_times_ms(make_update, chosen),
+            peer.run("landmarker_times", chosen, model, mode, package=peer.FACE_LANDMARKER),
+        )
+        own, other = (np.exp(np.mean([np.log(np.mean(ms)) for ms, _ in side])) for side in sides)
+        print(f"{mode}: mien {own:.3f} ms, Face Landmarker {other:.3f} ms, {other / own:.1f} times")
+
+
 def main(data: Path, scratch: Path) -> None:
-    ratios, times = compare([(clip, 1) for clip in clips_in(data / "wild")])
+    by_name = {clip.name: clip for name in ("wild", "lively") for clip in clips_in(data / name)}
+    clips = [(clip, 1) for clip in by_name.values()]
+    ratios, times = compare(clips)
     print(f"geometric mean {np.exp(np.log(ratios).mean()):.1f}, least {min(ratios):.1f}")
     for name, times_ms in zip(("mien", "MediaPipe"), np.hstack(times), strict=True):
         median, slow = np.percentile(times_ms, [50, 99])
@@ -74,6 +92,8 @@ def main(data: Path, scratch: Path) -> None:
         print(
             f"{name}: median {median:.2f} ms, 99th percentile {slow:.2f}, mean beyond {slowest:.2f}"
         )
+
+    compare_landmarker(clips, data / "models/face_landmarker.task")
 
     sizes = [film(scratch, *size, 1) for size in SIZES]
     crowds = [film(scratch, 1280, 720, faces) for faces in (1, 4, 8)]

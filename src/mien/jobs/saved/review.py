@@ -69,7 +69,7 @@ class Review:
         return len(corrections)
 
     def prepare(self) -> None:
-        """Begins the work that a first correction needs, while the user is still looking."""
+        """Begins to judge the table with its corrections, while the browser is still drawing."""
 
         def work() -> None:
             with suppress(MienError, OSError):  # the page meets the same fault, and shows it
@@ -222,10 +222,10 @@ class ReviewServer:
 
 def _answer(review: Review, request: Request) -> Reply | Path | None:
     match request.method, request.query:
-        case "POST", {"ask": "correct"}:
-            return Reply.of_data(review.correct(decode_correction(request.body)))
-        case "POST", {"ask": "undo"}:
-            return Reply.of_data(review.correct(None))
+        case "POST", {"ask": "correct" | "undo" as action}:
+            count = review.correct(decode_correction(request.body) if action == "correct" else None)
+            review.prepare()
+            return Reply.of_data(count)
         case "POST", {"ask": "files"}:
             review.update_files()
             return Reply.of_data(None)

@@ -77,7 +77,7 @@ class _Visit:
                 self.finish()
             if not self._curves.size:
                 self._first_s = float(run[0, 0])
-            self._curves = np.hstack([self._curves, run])
+            self._curves = np.hstack([self._curves, run]) if self._curves.size else run
             while self._curves.shape[1] > _BLOCK_ROWS:
                 self._write(self._curves[:, :_BLOCK_ROWS])
                 self._curves = self._curves[:, _BLOCK_ROWS:]

@@ -73,7 +73,7 @@ async function send(what, correction = null) {
 const correct = (action, time_s, details = {}) => send("correct", { action, at: placeOf(view.face.curves, time_s), ...details });
 
 // A kind of `null` rejects. The list moves on at once, so that keys can follow each other fast.
-function judge(kind) {
+async function judge(kind) {
   const { event, cursor_s } = view;
   if (!event && !kind) return tell("There is no event here", true);
   if (!event && Math.abs(placeOf(view.face.curves, cursor_s).time_s - cursor_s) > IN_VIEW_S) {
@@ -84,6 +84,7 @@ function judge(kind) {
   if (!event) return;
   event.verdict = !kind ? "rejected" : kind === event.kind ? "confirmed" : "changed";
   event.kind = kind ?? event.kind;
+  await null; // the correction leaves first, and the server works while the charts are drawn
   listEvents();
   showEvent(event);
   stepEvent(1);

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mien.analysis.closures import MAX_REACH_S
 from mien.analysis.events import Event, EyeEvent, Kind, Thresholds
-from mien.analysis.pairing import Lead, LidPair
+from mien.analysis.lids.closures import MAX_REACH_S
+from mien.analysis.lids.pairing import Lead, LidPair
 from mien.analysis.quality import event_quality
 from mien.analysis.rows import whole_or_none
 from mien.analysis.samples import SAMPLED, samples_of_curves

@@ -16,14 +16,13 @@ from mien.jobs.saved.results import SavedResults
 from mien.output.pages import data_block
 from mien.output.report import Footage, strips
 from mien.output.report.curves import CurveWriter
-from mien.output.report.pictures import SavedPictures
+from mien.output.report.pictures import ROUNDING_S, SavedPictures
 from mien.output.report.portraits import Portraits, flaws_of
 from mien.output.report.writer import Page, head_of
 from mien.output.tables.reader import read_frames, read_own_table
 
 _TABLES_KEPT = 2  # of a study's many
 _ANALYSES_KEPT = 4  # for undoing
-_ROUNDING_S = 1e-6  # of the table's times
 
 
 @dataclass(frozen=True)
@@ -115,7 +114,7 @@ class Assessment:
         rows, portraits = self.corrector.correct_rows(self._table.rows), Portraits()
         if isinstance(self._pictures, SavedPictures):
             for track, time_s, saved in self._pictures.portraits:
-                near = rows.between(time_s - _ROUNDING_S, time_s + _ROUNDING_S)
+                near = rows.between(time_s - ROUNDING_S, time_s + ROUNDING_S)
                 if len(row := near.take(near["track"] == track)):
                     portraits.add(row, saved)
             return portraits

@@ -15,8 +15,7 @@ from mien.media.folders import is_video
 from mien.media.seek import pictures_at
 from mien.output.pages import jpeg_of
 from mien.output.report import strips
-
-_ROUNDING_S = 1e-6  # of the table's times
+from mien.output.report.pictures import ROUNDING_S
 
 
 class ClipPictures:
@@ -44,7 +43,7 @@ class ClipPictures:
             for time_s, spot, grey in shots
         ]
 
-    def _portrait(self, time_s: float, spot: strips.Spot) -> bytes | None:
+    def _portrait(self, time_s: float, spot: strips.FaceSpot) -> bytes | None:
         greys = self._pictures([time_s], "gray")
         return next((strips.cut_portrait(grey, spot, self._aspect) for grey in greys), None)
 
@@ -55,7 +54,7 @@ class ClipPictures:
             own_s = [facts.time_scale * time_s for time_s in times_s]
             yield from pictures_at(self.video, own_s, reading.mirrored, to_format)
         elif self._clip and times_s:  # it has no clock to seek by
-            waiting_s = [time_s - _ROUNDING_S for time_s in times_s]
+            waiting_s = [time_s - ROUNDING_S for time_s in times_s]
             part = Reading(reading.fps, max(0, waiting_s[0]), None, reading.mirrored)
             with suppress(DamagedClipError), Clip(self._clip, part, threads=1) as clip:
                 pictures = iter(clip)

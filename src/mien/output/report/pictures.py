@@ -14,6 +14,7 @@ SavedCrops = dict[float, dict[int, Cutout]]
 """By time, as the table rounds it, and by track."""
 
 TIME_DIGITS = 6
+ROUNDING_S = 10.0**-TIME_DIGITS
 # A report of format 1 has each strip in its event.
 _BLOCK = re.compile(
     r'<script type="application/json" data-(?:strip|event|(portrait))="(\d+)">(.*)</'

@@ -36,7 +36,7 @@ class Cutout(NamedTuple):
     portrait: bytes | None = None
 
 
-class Spot(NamedTuple):
+class FaceSpot(NamedTuple):
     """The fields of a `Face` that say where it is."""
 
     x_px: float
@@ -75,16 +75,16 @@ class Cropper:
         return taken
 
 
-def cut_eyes(grey: Pixels, face: Face | Spot, pixel_aspect: float) -> bytes:
+def cut_eyes(grey: Pixels, face: Face | FaceSpot, pixel_aspect: float) -> bytes:
     return _cut(grey, face, pixel_aspect, _WIDTH_IN_EYE_SPANS, (_WIDTH_PX, _HEIGHT_PX))
 
 
-def cut_portrait(grey: Pixels, face: Face | Spot, pixel_aspect: float) -> bytes:
+def cut_portrait(grey: Pixels, face: Face | FaceSpot, pixel_aspect: float) -> bytes:
     return _cut(grey, face, pixel_aspect, _PORTRAIT_IN_EYE_SPANS, (_PORTRAIT_PX, _PORTRAIT_PX))
 
 
 def _cut(
-    grey: Pixels, face: Face | Spot, pixel_aspect: float, spans: float, size: tuple[int, int]
+    grey: Pixels, face: Face | FaceSpot, pixel_aspect: float, spans: float, size: tuple[int, int]
 ) -> bytes:
     square = Square(face.x_px, face.y_px, spans * face.size_px, math.radians(face.roll_deg))
     affine = square.to_picture(size[0], pixel_aspect)
@@ -125,8 +125,8 @@ def choose_strip(
     return sorted(set(chosen.tolist()))
 
 
-def spots_of(rows: Rows) -> list[Spot]:
-    return list(map(Spot, *(rows[name].tolist() for name in Spot._fields)))
+def spots_of(rows: Rows) -> list[FaceSpot]:
+    return list(map(FaceSpot, *(rows[name].tolist() for name in FaceSpot._fields)))
 
 
 def closures_in(rows: Rows) -> Doubles:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mien.analysis.closures import (
+from mien.analysis.events import EyeEvent, Kind, Thresholds
+from mien.analysis.lids.closures import (
     MAX_REACH_S,
     MAX_REST,
     MIN_REACH_S,
@@ -15,7 +16,6 @@ from mien.analysis.closures import (
     find_closures,
     smooth,
 )
-from mien.analysis.events import EyeEvent, Kind, Thresholds
 from mien.analysis.samples import LOOK_DOWN_DEG
 from mien.arrays import Doubles
 

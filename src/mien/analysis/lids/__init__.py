@@ -1,0 +1,1 @@
+"""From a stretch of two lid curves to judged closures."""

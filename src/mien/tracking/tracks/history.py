@@ -148,7 +148,6 @@ class FaceHistory:
             self._cleared.append(now)
             return None
         comparable = [r for r in older if _turn(r, now.sample.state) < _TURN_RAD[1]]
-        comparable = comparable[:: -(-len(comparable) // _NEWEST)]  # a few, evenly spread
         old, new = _descriptors(comparable), _descriptors([newest[0], now]).mean(0)
         bar *= (steadiness * max(_mean_likeness(comparable), 0)) ** _STEADINESS_POWER
         if old.mean(0) @ new > bar:

@@ -23,7 +23,7 @@ from mien.tracking.tracks.supervision import GOOD_MATCH, NETWORK_FAILS_RAD, Reme
 from mien.tracking.tracks.verification import examine
 from mien.tracking.view import TrackView
 
-_BAD_MATCH = 0.45  # the model is on no face
+_BAD_MATCH = 0.45  # the model is on no face, unless two parts of it still match well
 _USABLE_MATCH = 0.55  # a model that is surely this face's goes on if it matches this well
 _SURE_DROP = 0.07  # a match that drops so far within a frame, in every part, may be a cut
 _STEADY_MATCH = 0.8  # below this the face was changing anyway
@@ -101,7 +101,7 @@ class Track:
             crop = head.earlier_crop
             if max(head.part_matches) < UNCHANGED:
                 trial = catch_up(head, trial, crop, image)
-            if head.match < _BAD_MATCH:
+            if head.match < _BAD_MATCH and sorted(head.part_matches)[-2] < GOOD_MATCH:
                 return
             # Blur or a grimace takes the match away too, and leaves nothing to know a face by.
             is_clear = head.sharpness > FADED and match > _STEADY_MATCH

@@ -1,6 +1,7 @@
-"""Turns a reader's convolutions and first dense layer into 8-bit arithmetic.
+"""Turns a reader's inner layers into 8-bit arithmetic.
 
-It then runs about twice as fast, and leaves more of the processor's cache to the rest.
+It then runs over twice as fast, and leaves more of the processor's cache to the rest. The first
+convolution stays as it is: on a single channel, floats are faster.
 """
 
 from pathlib import Path
@@ -12,15 +13,17 @@ from export import Graph, Operator
 
 CALIBRATION_RUNS = 1000
 CLIPPED_PERCENT = 0.2  # of the runs may have a value beyond a tensor's range
+SMALL_LAYER = 10_000  # weights: so few are as fast in floats
 INT8, INT32 = schema.TensorType.INT8, schema.TensorType.INT32
 
 
 def value_ranges(path: Path, patches: np.ndarray, tensors: list[int]) -> dict[int, tuple]:
     interpreter = Interpreter(str(path), num_threads=1, experimental_preserve_all_tensors=True)
     interpreter.allocate_tensors()
-    shape, extremes = interpreter.get_input_details()[0]["shape"], []
+    entry, extremes = interpreter.get_input_details()[0], []
+    shape = entry["shape"]
     for batch in patches[: CALIBRATION_RUNS * shape[0]].reshape(-1, *shape):
-        interpreter.set_tensor(tensors[0], batch)
+        interpreter.set_tensor(entry["index"], batch)
         interpreter.invoke()
         extremes.append([(x.min(), x.max()) for x in map(interpreter.get_tensor, tensors)])
     lows, highs = np.transpose(extremes, (2, 0, 1))
@@ -39,9 +42,9 @@ def quantise(path: Path, patches: np.ndarray) -> None:
     graph = Graph.load(path)
     tensors, buffers, operators = graph.graph.tensors, graph.model.buffers, graph.graph.operators
     codes = [graph.model.operatorCodes[operator.opcodeIndex].builtinCode for operator in operators]
-    layers = operators[: codes.index(Operator.FULLY_CONNECTED) + 1]
-    patch, hidden = layers[0].inputs[0], layers[-1].outputs[0]
-    ranges = value_ranges(path, patches, [patch, *(layer.outputs[0] for layer in layers)])
+    layers = operators[1 : codes.index(Operator.FULLY_CONNECTED)]
+    maps, features = layers[0].inputs[0], layers[-1].outputs[0]
+    ranges = value_ranges(path, patches, [maps, *(layer.outputs[0] for layer in layers)])
 
     def in_8_bits(number: int) -> int:
         (low, high), twin = ranges[number], graph.tensor(tensors[number].shape)
@@ -60,12 +63,19 @@ def quantise(path: Path, patches: np.ndarray) -> None:
         describe(tensor, kind, scales)
         return scales
 
-    source = first = in_8_bits(patch)
+    source = first = in_8_bits(maps)
     for layer in layers:
         _, weights, bias = layer.inputs
         store(bias, store(weights, None, INT8) * tensors[source].quantization.scale[0], INT32)
         layer.inputs, layer.outputs = [source, weights, bias], [in_8_bits(layer.outputs[0])]
         source = layer.outputs[0]
-    operators.insert(len(layers), graph.operator(Operator.DEQUANTIZE, [source], hidden))
-    operators.insert(0, graph.operator(Operator.QUANTIZE, [patch], first))
+    for layer, code in zip(operators, codes, strict=True):
+        if (
+            code == Operator.FULLY_CONNECTED
+            and np.prod(tensors[layer.inputs[1]].shape) > SMALL_LAYER
+        ):
+            store(layer.inputs[1], None, INT8)
+            layer.builtinOptions.asymmetricQuantizeInputs = True  # by their range on each run
+    operators.insert(1 + len(layers), graph.operator(Operator.DEQUANTIZE, [source], features))
+    operators.insert(1, graph.operator(Operator.QUANTIZE, [maps], first))
     graph.save(graph.graph.outputs[0], path)

@@ -60,8 +60,7 @@ def main():
     network = EyeNetwork() if part == "eye" else FaceNetwork(part, samples)
     train(network, samples, network.losses, recipe.steps, 1 if part == "eye" else GROUP)
     network.export(FOLDER / f"{part}.tflite", recipe.patches_a_frame)
-    if part != "eye":  # rounding would add a tenth of a millimetre of noise to the gap
-        quantise(FOLDER / f"{part}.tflite", samples["image"].numpy())
+    quantise(FOLDER / f"{part}.tflite", samples["image"].numpy())
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
 from numba.extending import is_jitted, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -33,10 +32,15 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(_renamed(function)))
 
 
-def inner_kernel(function: Function) -> Function:
+def inner_kernel(function: Function, **options: bool) -> Function:
     """For a step that only other kernels call. It takes less time to compile."""
     _INNER_KERNELS.add(_renamed(function))
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(**_OPTIONS, **options)(function))
+
+
+def inlined_kernel(function: Function) -> Function:
+    """For an inner kernel that is the body of a loop, yet too long for LLVM to put it there."""
+    return inner_kernel(function, forceinline=True)
 
 
 def _renamed(function: Function) -> Function:
@@ -45,11 +49,7 @@ def _renamed(function: Function) -> Function:
     With the module's constants and the kernels that it imports in its name, a change to one of
     those is compiled in too.
     """
-    inputs = [
-        _fingerprint(value)
-        for name, value in function.__globals__.items()
-        if not name.startswith("__") and getattr(value, "__module__", "") != function.__module__
-    ]
+    inputs = [_fingerprint(x) for name, x in function.__globals__.items() if name[:2] != "__"]
     function.__qualname__ += f"_{zlib.crc32(b''.join([_OWN_SOURCE, *inputs])):x}"
     return function
 
@@ -94,20 +94,3 @@ def fixed_types(function: Function) -> Function:
 def _widest_type(value: Any) -> Any:
     is_picture = isinstance(value, np.ndarray) and (value.dtype, value.ndim) == (np.uint8, 3)
     return _ANY_PICTURE if is_picture else numba.typeof(value)
-
-
-class _FirstCompilation(event.Listener):  # type: ignore[misc]
-    def __init__(self, callback: Callable[[], object]) -> None:
-        self._pending = [callback]
-
-    def on_start(self, event: object) -> None:
-        while self._pending:
-            self._pending.pop()()
-
-    def on_end(self, event: object) -> None:
-        pass
-
-
-def on_compile(callback: Callable[[], object]) -> None:
-    """Call back once, when a kernel that is not in the cache starts to compile."""
-    event.register("numba:compile", _FirstCompilation(callback))

@@ -22,6 +22,8 @@ from numba import extending, types
 from numba.core import cgutils, imputils
 from numpy.typing import NDArray
 
+from mien.kernels.memory import address_of
+
 LANES = 16
 _FLOAT, _INT, _WORD = ir.FloatType(), ir.IntType(32), cgutils.intp_t
 _FLOATS, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
@@ -34,7 +36,7 @@ def zeros(*shape: int, dtype: Any = np.float32) -> NDArray[Any]:
     """An array whose last axis is padded to whole runs, each of which lies in one cache line."""
     shape = (*shape[:-1], -(-shape[-1] // LANES) * LANES)
     memory = np.zeros(4 * math.prod(shape) + _CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, memory.data, -memory.ctypes.data % _CACHE_LINE)
+    return np.ndarray(shape, dtype, memory, -address_of(memory) % _CACHE_LINE)
 
 
 def padded(array: NDArray[Any]) -> NDArray[Any]:
@@ -230,11 +232,11 @@ def _lane_pointers(context: Any, builder: Any, kind: Any, array: Any, places: An
         yield builder.gep(flat.data, [place])
 
 
-def _gather(builder: Any, pointers: Iterator[Any], item: Any) -> Any:
-    values = ir.VectorType(item, LANES)(ir.Undefined)
-    for lane, pointer in enumerate(pointers):
-        value = builder.load(builder.bitcast(pointer, item.as_pointer()), align=1)
-        values = builder.insert_element(values, value, _INT(lane))
+def _lanes_of(builder: Any, numbers: Iterator[Any], vector: Any) -> Any:
+    """Fetching them one by one is faster than the processor's own gather."""
+    values = vector(ir.Undefined)
+    for lane, number in enumerate(numbers):
+        values = builder.insert_element(values, number, _INT(lane))
     return values
 
 
@@ -242,7 +244,8 @@ def _gather(builder: Any, pointers: Iterator[Any], item: Any) -> Any:
 def _load(_: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         if index == _indices:
-            return _gather(builder, _lane_pointers(context, builder, array, *values), _FLOAT)
+            pointers = _lane_pointers(context, builder, array, *values)
+            return _lanes_of(builder, map(builder.load, pointers), _FLOATS)
         vector = context.get_value_type(signature.return_type)
         return builder.load(_run_pointer(context, builder, signature, values, vector), align=4)
 
@@ -282,17 +285,35 @@ extending.overload(operator.setitem, jit_options={"_nrt": False}, strict=False)(
 
 
 @_intrinsic
-def pixel_pairs(_: Any, pixels: Any, columns: Any, row: Any, column: Any) -> Any:
-    """The greys at whole `row` and `column` of a flat image, and their neighbours to the right."""
+def four_pixels(_: Any, pixels: Any, columns: Any, row: Any, column: Any) -> Any:
+    """The greys at a whole `row` and `column` of a flat image, to the right, below, and both."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        width = _spread(builder, context.cast(builder, values[1], columns, types.int32))
+        width = context.cast(builder, values[1], columns, types.int32)
         down, across = (builder.fptosi(value, _INTS) for value in values[2:])
-        places = builder.add(builder.mul(down, width), across)
-        pointers = _lane_pointers(context, builder, pixels, values[0], places)
-        pairs = builder.zext(_gather(builder, pointers, ir.IntType(16)), _INTS)
-        greys = builder.and_(pairs, _INTS([255] * LANES)), builder.lshr(pairs, _INTS([8] * LANES))
-        floats = [builder.sitofp(grey, _FLOATS) for grey in greys]
+        places = builder.add(builder.mul(down, _spread(builder, width)), across)
+        if context.enable_boundscheck:
+            last = builder.add(places, _spread(builder, builder.add(width, _INT(1))))
+            list(_lane_pointers(context, builder, pixels, values[0], last))
+
+        def pair_at(pointer: Any) -> Any:
+            pair = builder.load(builder.bitcast(pointer, ir.IntType(16).as_pointer()), align=1)
+            return builder.zext(pair, _INT)
+
+        fours = _lanes_of(
+            builder,
+            (
+                builder.or_(
+                    pair_at(above), builder.shl(pair_at(builder.gep(above, [width])), _INT(16))
+                )
+                for above in _lane_pointers(context, builder, pixels, values[0], places)
+            ),
+            _INTS,
+        )
+        greys = (builder.lshr(fours, _INTS([bits] * LANES)) for bits in (0, 8, 16, 24))
+        floats = [
+            builder.sitofp(builder.and_(grey, _INTS([255] * LANES)), _FLOATS) for grey in greys
+        ]
         return context.make_tuple(builder, signature.return_type, floats)
 
-    return types.UniTuple(_floats, 2)(pixels, columns, row, column), build
+    return types.UniTuple(_floats, 4)(pixels, columns, row, column), build

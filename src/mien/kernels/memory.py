@@ -1,13 +1,20 @@
-"""Reading a picture that is not in the processor's cache, in kernels."""
+"""Addresses: of arrays, and of a picture that is not in the processor's cache."""
 
+import ctypes
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numpy.typing import NDArray
 
 _intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
+
+
+def address_of(array: NDArray[Any]) -> int:
+    """Of the first element. An array that is read-only or not contiguous raises a `TypeError`."""
+    return ctypes.addressof(ctypes.c_char.from_buffer(array.data)) if array.size else 0
 
 
 @_intrinsic

@@ -3,28 +3,34 @@
 Numba takes a named tuple apart on every call, which for a head model costs as much as the work.
 """
 
+import ctypes
 import dataclasses
+import struct as packing
 import zlib
 from typing import Any, ClassVar, dataclass_transform
 
 import numba
-import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils, imputils
 from numba.core.typing.templates import AttributeTemplate
 from numba.np.arrayobj import populate_array
 
+from mien.kernels.memory import address_of
+
+_MOST_FIELDS = 12
 _WORDS = 4  # of 8 bytes, for each field: a number, or an address and up to three lengths
 _NUMBERS: dict[Any, tuple[Any, str]] = {
     float: (types.float64, "d"),
     int: (types.int64, "q"),
     bool: (types.boolean, "?"),
 }
+_PACK_WORDS = [packing.Struct(f"{count}q").pack_into for count in range(_WORDS + 1)]
+_Memory: Any = ctypes.c_int64 * (_MOST_FIELDS * _WORDS)
 
 
 @dataclass_transform(eq_default=False)
-class Struct:
+class Struct(_Memory):  # type: ignore[misc]
     """A dataclass of numbers, contiguous arrays and other structs, with the same fields in kernels.
 
     Both sides may change a number or an array's contents. Only Python may replace an array or a
@@ -32,27 +38,13 @@ class Struct:
     """
 
     _kinds: ClassVar[dict[str, Any]]
-    _numba_type_: ClassVar[Any] = None
-    _views: dict[str, memoryview]
-    _address: int
 
     def __init_subclass__(cls) -> None:
         cls._kinds = {}
-        described: Any = dataclasses.dataclass(eq=False)(cls)
-        for place, field in enumerate(dataclasses.fields(described)):
+        for place, field in enumerate(dataclasses.fields(dataclasses.dataclass(eq=False)(cls))):
             holder = _Number if field.type in _NUMBERS else _Reference
-            setattr(cls, field.name, holder(field, place * _WORDS))
+            setattr(cls, field.name, holder(field, 8 * _WORDS * place))
             cls._kinds[field.name] = _NUMBERS[field.type][0] if holder is _Number else None
-
-    def __new__(cls, *_: Any, **__: Any) -> Any:
-        self, memory = super().__new__(cls), np.zeros(8 * _WORDS * len(cls._kinds), np.uint8)
-        self._views = {code: memory.data.cast(code) for code in "dq?"}  # type: ignore[call-overload]
-        self._address = memory.ctypes.data
-        return self
-
-    def __post_init__(self) -> None:
-        cls = type(self)
-        cls._numba_type_ = cls._numba_type_ or _StructType(cls.__name__, tuple(cls._kinds.items()))
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         """A copy needs addresses of its own."""
@@ -60,39 +52,35 @@ class Struct:
 
 
 class _Number:
-    def __init__(self, field: dataclasses.Field[Any], word: int) -> None:
-        self._code = _NUMBERS[field.type][1]
-        self._place = 8 * word if field.type is bool else word
+    def __init__(self, field: dataclasses.Field[Any], offset: int) -> None:
+        self._format, self._offset = packing.Struct(_NUMBERS[field.type][1]), offset
 
     def __get__(self, struct: Struct, _: type) -> Any:
-        return struct._views[self._code][self._place]
+        return self._format.unpack_from(struct, self._offset)[0]
 
     def __set__(self, struct: Struct, value: Any) -> None:
-        struct._views[self._code][self._place] = value
+        self._format.pack_into(struct, self._offset, value)
 
 
 class _Reference:
     """Python reads it from the struct's dictionary, which also keeps it alive."""
 
-    def __init__(self, field: dataclasses.Field[Any], word: int) -> None:
-        self._name, self._word = field.name, word
+    def __init__(self, field: dataclasses.Field[Any], offset: int) -> None:
+        self._name, self._offset = field.name, offset
         self._form: object = None
 
     def __set__(self, struct: Struct, value: Any) -> None:
         form: object
         if isinstance(value, Struct):
-            form, words = type(value), [value._address]
-        elif value.flags.c_contiguous and value.ndim < _WORDS:
-            form, words = (value.dtype, value.ndim), [value.ctypes.data, *value.shape]
+            form, words = type(value), [ctypes.addressof(value)]
         else:
-            raise TypeError(f"{self._name} must be contiguous, in at most three dimensions")
+            form, words = (value.dtype, value.ndim), [address_of(value), *value.shape]
         if self._form is None:
             struct._kinds[self._name], self._form = numba.typeof(value), form
         elif form != self._form:
             raise TypeError(f"{self._name} must be {self._form}, not {form}")
-        struct.__dict__[self._name], view = value, struct._views["q"]
-        for place, word in enumerate(words, self._word):
-            view[place] = word
+        _PACK_WORDS[len(words)](struct, self._offset, *words)
+        struct.__dict__[self._name] = value
 
 
 class _StructType(types.Type):  # type: ignore[misc]
@@ -103,14 +91,18 @@ class _StructType(types.Type):  # type: ignore[misc]
 
 
 extending.register_model(_StructType)(extending.models.OpaqueModel)
+extending.typeof_impl.register(Struct)(
+    lambda struct, _: _StructType(type(struct).__name__, tuple(struct._kinds.items()))
+)
 
 
 @extending.unbox(_StructType)  # type: ignore[untyped-decorator]
 def _unbox(_: Any, struct: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr_string(struct, "_address")
-    pointer = c.pyapi.long_as_voidptr(address)
-    c.pyapi.decref(address)
-    return extending.NativeValue(pointer)
+    buffer = c.pyapi.alloca_buffer()
+    c.pyapi.get_buffer(struct, buffer)
+    address = c.builder.load(c.builder.bitcast(buffer, cgutils.voidptr_t.as_pointer()))
+    c.pyapi.release_buffer(buffer)
+    return extending.NativeValue(address)
 
 
 @extending.infer_getattr

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from mien.arrays import Floats, Indices, Pixels
-from mien.kernels import Struct, inner_kernel, kernel
-from mien.kernels.lanes import LANES, padded, pixel_pairs, runs, zeros
+from mien.kernels import Struct, inlined_kernel, kernel
+from mien.kernels.lanes import LANES, four_pixels, padded, runs, zeros
 from mien.mesh.wireframe import Wireframe
 
 BORDER_PX = 2
@@ -133,14 +133,13 @@ def _bundle(vertices: Floats, triangles: Indices, owner: Indices, barycentric: F
     return Bundles(numbers, corners, padded(edges.astype(np.float32)), starts, slots, shares)
 
 
-@inner_kernel
+@inlined_kernel
 def interpolate(pixels: Pixels, rows: int, columns: int, x: float, y: float) -> float:
     """Lanes of grey from a flat image of at least 2 x 2. Outside, its edge continues."""
     # Whatever the coordinates, NaN too, they end up inside.
     x, y = min(max(x, 0), columns - 1), min(max(y, 0), rows - 1)
     column, row = min(math.floor(x), columns - 2), min(math.floor(y), rows - 2)
-    a, b = pixel_pairs(pixels, columns, row, column)
-    c, d = pixel_pairs(pixels[columns:], columns, row, column)
+    a, b, c, d = four_pixels(pixels, columns, row, column)
     top, bottom = a + (x - column) * (b - a), c + (x - column) * (d - c)
     return top + (y - row) * (bottom - top)  # type: ignore[no-any-return]
 

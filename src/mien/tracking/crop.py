@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mien.arrays import Doubles, Pixels
-from mien.kernels import Struct, inner_kernel
+from mien.kernels import Struct, inlined_kernel, inner_kernel
 from mien.kernels.memory import byte_pointer, prefetch
 from mien.mesh.camera import Camera
 from mien.mesh.texture import interpolate
@@ -52,7 +52,7 @@ class Window(Struct):
         return Crop(image.copy(), Camera._make(self.camera.tolist()))
 
 
-@inner_kernel
+@inlined_kernel
 def grey_at(window: Window, x: float, y: float) -> float:
     """For lanes of x and y."""
     return interpolate(window.pixels, window.rows, window.columns, x, y)

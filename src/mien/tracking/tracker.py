@@ -5,6 +5,8 @@ import numbers
 import os
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from mien.arrays import Pixels, require_image
 from mien.errors import InputError
 from mien.face import Face, Frame
@@ -24,6 +26,7 @@ from mien.tracking.view import TrackView
 _SMALLEST_SIDE_PX = 16  # no face fits in less
 _SHORTEST_STEP_S = 1e-3  # for frames that share a timestamp
 _LONGEST_STEP_S = 3.0  # and for the first frame
+_REAL = float, numbers.Real  # the first is found much sooner
 _SUBJECT = Face._fields.index("subject")
 
 
@@ -55,6 +58,7 @@ class Tracker:
         self._faces: list[Face] = []
         self._time_s = -math.inf
         self._size: tuple[int, ...] = ()
+        self._checked_form: object = None
         self._baselines: dict[int, Baseline] = {}
         self._rests: dict[int, list[Face]] = {}
         """By track, the faces that were said to be at rest. The latest come last."""
@@ -163,8 +167,10 @@ class Tracker:
 
     def _admit(self, image: Pixels, time_s: float) -> float:
         """Check a frame, and return the time since the one before."""
-        require_image(image)
-        if not isinstance(time_s, numbers.Real) or not math.isfinite(time_s):
+        if type(image) is not np.ndarray or (image.shape, image.dtype) != self._checked_form:
+            require_image(image)
+            self._checked_form = image.shape, image.dtype
+        if not isinstance(time_s, _REAL) or not math.isfinite(time_s):
             raise InputError(f"the time must be a finite number of seconds, not {time_s!r}")
         if float(time_s) < self._time_s:
             raise InputError(f"time runs backward, from {self._time_s} s to {time_s} s")

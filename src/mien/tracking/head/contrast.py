@@ -35,10 +35,7 @@ class BandPassedTexture(Struct):
     def blank(cls, width: int, mask: Floats) -> "BandPassedTexture":
         rows = zeros(7, len(mask))
         rows[0] = mask
-        square = np.ones((5, 5), np.float32)
-        neighbours = cv2.filter2D(
-            mask.reshape(-1, width), -1, square, borderType=cv2.BORDER_CONSTANT
-        )
+        neighbours = cv2.boxFilter(mask.reshape(-1, width), -1, (5, 5), normalize=False)
         rows[1] = mask / np.maximum(neighbours.ravel(), 1)
         return cls(width, 2 * width, len(mask) - 3 * width, *rows)
 

@@ -13,7 +13,7 @@ _EFFECTIVE_CORRELATION = 0.87
 # θ1 and θ2, as margins over the weight that is safe for one photo. A clip gives a stranger many
 # chances, so both ask for more.
 _GOOD_MARGIN = 0.05
-_EFFECTIVE_MARGIN = 0.01
+_EFFECTIVE_MARGIN = 0.02
 _AGREEING_FRAMES = 3
 
 

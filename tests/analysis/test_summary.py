@@ -185,6 +185,16 @@ def test_low_lids_over_irises_that_look_down_are_no_closure(iris_x_px, closures)
     assert track.perclos == pytest.approx(closures / 3, abs=0.03)
 
 
+@pytest.mark.parametrize(("pitch_deg", "doubtful"), [(0.0, False), (25.0, True)])
+def test_shut_eyes_that_were_looking_down_count_but_are_doubted(pitch_deg, doubtful):
+    def script(time_s):
+        lid = blink(time_s, 2, 1, 0.2, 2)
+        return [face(lid, lid, eye_pitch_deg=pitch_deg if lid < 0.75 else None)]
+
+    (event,) = analyse(script, 6).findings().events
+    assert (event.kind, event.quality < 0.5) == ("long", doubtful)
+
+
 def test_each_side_has_its_excursion_and_a_glitch_is_none():
     def script(time_s):
         smile, lid = 10.0 * (3 < time_s < 4), blink(time_s % 2, 1)

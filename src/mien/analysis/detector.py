@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from mien.analysis.events import Event, EyeEvent, Kind, Thresholds
 from mien.analysis.lids.closures import MAX_REACH_S
 from mien.analysis.lids.pairing import Lead, LidPair
-from mien.analysis.quality import event_quality
+from mien.analysis.quality import event_quality, share_left_by_gaze
 from mien.analysis.rows import whole_or_none
 from mien.analysis.samples import SAMPLED, samples_of_curves
 from mien.analysis.sides import settle_winks
@@ -101,6 +101,8 @@ class EventDetector:
         errors = errors[nearest[0] : nearest[2] + 1]
         error = float(np.nanmean(errors)) if np.isfinite(errors).any() else math.nan
         quality = event_quality(kind, own, other, error, self._thresholds)
+        if kind == "long":
+            quality *= share_left_by_gaze(time_s, columns[7], lead.closure.span_s("top_s")[0])
         duration_s = end_s - start_s
         return Event(
             start_s, duration_s, self._track, kind, left, right, first, peak, last, quality

@@ -2,13 +2,19 @@
 
 import math
 
+import numpy as np
+
 from mien.analysis.events import EyeEvent, Kind, Thresholds
+from mien.analysis.samples import LOOK_DOWN_DEG
+from mien.arrays import Doubles
 
 _USUAL_ERROR = 0.06  # of a lid value, where a curve comes without its own
 _TIMING_ERROR_S = 0.05  # a frame or two
 _AGREEMENT = 0.35  # two healthy lids move alike to within this, so one vouches for the other
 _UNCONFIRMED = 0.6  # what is left of the quality when no second eye vouches for an event
 _UNFINISHED = 0.7  # and when its start or its end was not seen
+_MAY_LOOK_DOWN = 0.5  # a look so far down that the lashes hide the iris is just like shut eyes
+_APPROACH_S = 0.3  # longer than a lid takes to shut: the gaze over this time shows the way
 
 
 def event_quality(
@@ -28,6 +34,15 @@ def event_quality(
     vouched = math.exp(-(((own.peak - other.peak) / _AGREEMENT) ** 2)) if other else 0.0
     quality *= _UNCONFIRMED + (1 - _UNCONFIRMED) * vouched
     return quality * (_UNFINISHED if None in (own.closing_s, own.reopening_s) else 1)
+
+
+def share_left_by_gaze(time_s: Doubles, eye_pitch_deg: Doubles, shut_s: float) -> float:
+    """Of the quality of a long closure, whose lids were shut from `shut_s` on."""
+    before = eye_pitch_deg[(time_s < shut_s) & (time_s >= shut_s - _APPROACH_S)]
+    looks_down = np.count_nonzero(before > LOOK_DOWN_DEG) > np.count_nonzero(
+        before <= LOOK_DOWN_DEG
+    )
+    return _MAY_LOOK_DOWN if looks_down else 1.0
 
 
 def _beyond(margin: float, error: float) -> float:

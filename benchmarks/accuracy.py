@@ -21,6 +21,7 @@ from datasets import (
     lid_error,
     pose_error_deg,
     rows_of,
+    set_aside,
     stack,
     tracked,
     with_labels,
@@ -169,6 +170,7 @@ def main(data: Path, mesh: Path | None, scratch: Path) -> None:
         ("wild", wild_figures),
     ):
         tables = tracked(data / name, mien.Method(mesh=mesh))
+        tables = set_aside(tables) if name == "zju" else tables
         theirs = {} if mesh or name == "wild" else figures(peer_tables(tables, scratch))
         for figure, value in figures(tables).items():
             other = f"MediaPipe {theirs[figure]:.3f}" if figure in theirs else ""

@@ -86,10 +86,15 @@ def tracked(folder: Path, method: mien.Method | None = None) -> dict[Path, dict[
     return {clip: table_of(both_passes(clip, method)) for clip in clips_in(folder)}
 
 
+def set_aside(tables):
+    return {clip: table for clip, table in tables.items() if clip.name.startswith(SET_ASIDE)}
+
+
 def by_tuning(tables):
     """The tables of the people who were set aside, and those of the others, each with a title."""
-    for title, aside in (("set aside", True), ("tuned on", False)):
-        yield title, {c: t for c, t in tables.items() if c.name.startswith(SET_ASIDE) == aside}
+    aside = set_aside(tables)
+    yield "set aside", aside
+    yield "tuned on", {clip: table for clip, table in tables.items() if clip not in aside}
 
 
 def print_figures(title: str, figures: dict[str, float]) -> None:

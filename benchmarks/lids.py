@@ -16,6 +16,7 @@ from datasets import (
     data_folder,
     labels_of,
     print_figures,
+    set_aside,
     table_of,
     tracked,
 )
@@ -54,7 +55,8 @@ def main(data: Path) -> None:
     judged = []
     for name, edit in COPIES.items():
         frames = {clip: both_passes(clip, edit=edit) for clip in clips_in(data / "zju")}
-        print_figures(f"{name} zju", blink_figures({c: table_of(f) for c, f in frames.items()}))
+        tables = {clip: table_of(own) for clip, own in set_aside(frames).items()}
+        print_figures(f"{name} zju, set aside", blink_figures(tables))
         judged += [pair for clip, own in frames.items() for pair in judged_events(clip, own)]
     right, wrong = (np.array([q for q, verdict in judged if verdict is x]) for x in (True, False))
     print(

@@ -60,6 +60,17 @@ class Face(NamedTuple):
     """Left, top, right and bottom in pixels: around the face from forehead to chin."""
 
 
+_PLACES = {name: place for place, name in enumerate(Face._fields)}
+
+
+def with_fields(face: Face, **values: object) -> Face:
+    """Like `_replace`, which is too slow for every frame."""
+    fields: list[object] = list(face)
+    for name, value in values.items():
+        fields[_PLACES[name]] = value
+    return tuple.__new__(Face, fields)
+
+
 class Frame(NamedTuple):
     """The faces on one decoded frame; `index` and `time_s` count from 0."""
 

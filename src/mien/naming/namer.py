@@ -10,7 +10,7 @@ import numpy as np
 
 from mien.actions import ACTIONS
 from mien.arrays import Doubles, Floats, Pixels
-from mien.face import Face
+from mien.face import Face, with_fields
 from mien.mesh.camera import POSE
 from mien.mesh.fitting import STATE, fit_landmarks
 from mien.mesh.wireframe import shipped_wireframe
@@ -74,7 +74,7 @@ class Namer:
         """An earlier face with the name that its track has been given since, or has lost."""
         person = self._decisions[face.track].person_at(time_s)
         name = None if person is None else self._recogniser.people[person]
-        return face if name == face.person else face._replace(person=name, expression=None)
+        return face if name == face.person else with_fields(face, person=name, expression=None)
 
     def is_enrolled(self, texture: Texture) -> bool:
         with one_thread():
@@ -112,8 +112,8 @@ class TrackName:
                 False,
             )
         else:
-            expressive = self._recogniser.has_expressions(before)
-            reads = expressive and schedule.is_expression_due(self._is_unclear)
+            reads = schedule.is_expression_due(self._is_unclear)
+            reads = reads and self._recogniser.has_expressions(before)
             identifies = jumped or schedule.is_check_due(
                 decision.is_contradicted, self._margin < _SURE_MARGIN
             )
@@ -133,7 +133,9 @@ class TrackName:
         if is_new and (inferred := self.inferred()):
             self._taken_up = track.head, person
             self._hand_over(inferred, track)
-        return face._replace(person=self._recogniser.people[person], expression=self._expression)
+        return with_fields(
+            face, person=self._recogniser.people[person], expression=self._expression
+        )
 
     def inferred(self) -> InferredFace | None:
         if self.decision.person is None or self._weighed is None:

@@ -7,6 +7,7 @@ from mien.arrays import Floats
 from mien.face import Face
 from mien.mesh.camera import POSE
 from mien.mesh.fitting import STATE
+from mien.shapes import SHAPE_NAMES
 from mien.tracking.head.model import HeadModel
 from mien.tracking.tracks.history import unit_detail
 
@@ -28,6 +29,7 @@ _STIRRED_S = 0.2
 _MOVEMENT_WEIGHT = 2.0  # of actions, shapes and lids, against a fall in correlation
 # What the head model's actions cannot show.
 _SHAPES = ("mouthPucker", "mouthFunnel", "mouthLeft", "mouthRight", "mouthRollLower", "cheekPuff")
+_SHAPE_PLACES = tuple(map(SHAPE_NAMES.index, _SHAPES))
 
 
 class _Signature(NamedTuple):
@@ -100,5 +102,6 @@ class RecognitionSchedule:
 
 def _signature(head: HeadModel, face: Face, time_s: float) -> _Signature:
     lids = face.lid_left or 0.0, face.lid_right or 0.0
-    shapes = [(face.shapes and face.shapes[name]) or 0.0 for name in _SHAPES]
+    amounts = face.shapes.in_order() if face.shapes is not None else []
+    shapes = [amounts[i] if amounts and amounts[i] > 0 else 0.0 for i in _SHAPE_PLACES]
     return _Signature(time_s, unit_detail(head), [*lids, *shapes, *head.state[POSE:STATE].tolist()])

@@ -9,7 +9,7 @@ import numpy as np
 
 from mien.arrays import Pixels, require_image
 from mien.errors import InputError
-from mien.face import Face, Frame
+from mien.face import Face, Frame, with_fields
 from mien.mesh.candide import read_candide
 from mien.mesh.wireframe import shipped_wireframe
 from mien.naming.subjects import Subjects
@@ -27,7 +27,6 @@ _SMALLEST_SIDE_PX = 16  # no face fits in less
 _SHORTEST_STEP_S = 1e-3  # for frames that share a timestamp
 _LONGEST_STEP_S = 3.0  # and for the first frame
 _REAL = float, numbers.Real  # the first is found much sooner
-_SUBJECT = Face._fields.index("subject")
 
 
 class Tracker:
@@ -112,7 +111,9 @@ class Tracker:
         for face in self._faces_of(frame):
             self._share_rest(face.track)
         faces = [self._baselines[face.track].revise(face) for face in frame.faces]
-        faces = [face._replace(track=self._track_at(face.track, frame.time_s)) for face in faces]
+        faces = [
+            with_fields(face, track=self._track_at(face.track, frame.time_s)) for face in faces
+        ]
         faces.sort(key=lambda face: face.track)
         if self._namer:
             faces = [self._namer.revise(face, frame.time_s) for face in faces]
@@ -159,11 +160,8 @@ class Tracker:
         return successor if time_s >= since_s else track
 
     def _with_subject(self, face: Face) -> Face:
-        if face.subject == self._subjects.of_track[face.track]:
-            return face
-        fields = list(face)  # three times as fast as `_replace`
-        fields[_SUBJECT] = self._subjects.of_track[face.track]
-        return Face._make(fields)
+        subject = self._subjects.of_track[face.track]
+        return face if face.subject == subject else with_fields(face, subject=subject)
 
     def _admit(self, image: Pixels, time_s: float) -> float:
         """Check a frame, and return the time since the one before."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mien.arrays import Doubles, Floats
-from mien.mesh.camera import project
+from mien.mesh.camera import place
 from mien.mesh.fitting import fit_landmarks
 from mien.mesh.wireframe import Wireframe, shipped_wireframe
 from mien.networks.landmarks import FaceLandmarker
@@ -22,7 +22,6 @@ from mien.recognition.models.vectors import descriptor_of
 from mien.recognition.threads import one_thread
 from mien.tracking.crop import Crop
 from mien.tracking.head.model import HeadModel
-from mien.tracking.head.surface import Surface
 from mien.tracking.tracks.verification import landmarks_at
 
 _STEP_S = 0.2  # between samples
@@ -48,13 +47,14 @@ def unit_detail(head: HeadModel) -> Floats:
 class HeadSample:
     """A head model on one crop."""
 
-    def __init__(self, mesh: Wireframe, surface: Surface, state: Doubles, crop: Crop) -> None:
-        self._mesh, self._surface, self.state, self._crop = mesh, surface, state.copy(), crop
+    def __init__(self, mesh: Wireframe, head: HeadModel, state: Doubles, crop: Crop) -> None:
+        self._mesh, self._vertices = mesh, head.struct.mesh
+        self.state, self._crop = state.copy(), crop
 
     def texture(self) -> Texture:
-        rest, units, _ = self._surface
         image, camera = self._crop
-        points = project(rest, units, self.state, camera, units[:0])
+        place(self._vertices, self.state, np.array(camera), 0)
+        points = self._vertices.placed[:, : len(self._mesh.landmarks)].copy()
         aspect = camera.focal_y / camera.focal_x
         if self._mesh is not shipped_wireframe():
             landmarks, _ = landmarks_at(points, self._mesh, FaceLandmarker(aspect), image)

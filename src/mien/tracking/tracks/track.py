@@ -87,7 +87,7 @@ class Track:
         return time_s - self.seen_s > (_REMEMBER_TURNED_S if has_turned_away else _REMEMBER_S)
 
     def sample(self) -> HeadSample:
-        return HeadSample(self._kit.mesh, self.head.surface, self.head.state, self.head.crop)
+        return HeadSample(self._kit.mesh, self.head, self.head.state, self.head.crop)
 
     def follow(self, image: Pixels, cuts: CutDetector, time_s: float, elapsed_s: float) -> None:
         """Follow the head onto a new frame, or leave the state FOLLOWED."""
@@ -155,8 +155,8 @@ class Track:
     def _is_same_face(self, before: Crop, state: Doubles, bar: float) -> bool:
         """Whether the latest crop, in `state`, shows the face that was on the crop `before`."""
         mesh, head = self._kit.mesh, self.head
-        now = HeadSample(mesh, head.surface, state, head.crop)
-        earlier = [*self._after_jump, HeadSample(mesh, head.surface, head.state, before)]
+        now = HeadSample(mesh, head, state, head.crop)
+        earlier = [*self._after_jump, HeadSample(mesh, head, head.state, before)]
         is_same = any(sample.descriptor @ now.descriptor >= bar for sample in earlier)
         self._after_jump = [now] if is_same else []
         return is_same

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from mien.arrays import Floats
+from mien.errors import InputError
 from mien.face import Face
 from mien.kernels import Struct, fixed_types, inner_kernel, kernel
 from mien.shapes import BlendShapes
 from mien.tracking.expression.blend import COLUMNS, Blend, express
+from mien.tracking.expression.outputs import MOVEMENTS
 from mien.tracking.expression.rest import Rest
 from mien.tracking.eyes.relaxed_gap import RelaxedGap
 
@@ -34,11 +36,11 @@ class Baseline(Struct):
 
     def revise(self, face: Face) -> Face:
         """An earlier face of this person, measured from the baseline as it is known now."""
-        if face.shapes is None or (features := face.shapes.features) is None:
+        if (features := _features_of(face)) is None:
             return face
         given = face.aperture_left_mm, face.aperture_right_mm, face.eye_pitch_deg, face.eye_yaw_deg
-        features = np.require(features, np.float32, ["C", "W"])
-        _count_from(self, features, *[math.nan if x is None else x for x in given])
+        # A whole number on the first call would have every later one cut to a whole number.
+        _count_from(self, features, *[math.nan if x is None else float(x) for x in given])
         fields = list(face)
         for place, value in zip(COLUMN_PLACES, self.blend.columns.tolist(), strict=True):
             fields[place] = value if value == value else None  # NaN differs from itself
@@ -47,11 +49,19 @@ class Baseline(Struct):
 
     def take(self, faces: Sequence[Face]) -> None:
         """These earlier faces are at rest, whatever else has been or will be seen."""
-        readings = [face.shapes.features for face in faces if face.shapes]
-        self.rest.take([features for features in readings if features is not None])
+        self.rest.take([features for features in map(_features_of, faces) if features is not None])
         apertures = [(face.aperture_left_mm, face.aperture_right_mm) for face in faces]
         for side, gap in enumerate((self.left_gap, self.right_gap)):
             gap.take([mm / self.scale for both in apertures if (mm := both[side]) is not None])
+
+
+def _features_of(face: Face) -> Floats | None:
+    """The face comes from outside, and kernels check no bounds."""
+    if face.shapes is None or (features := face.shapes.features) is None:
+        return None
+    if np.shape(features) != (2, len(MOVEMENTS)):
+        raise InputError(f"the shapes of track {face.track} were not measured by this tracker")
+    return np.require(features, np.float32, ["C", "W"])
 
 
 @kernel

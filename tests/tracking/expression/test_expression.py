@@ -6,8 +6,10 @@ import pytest
 from following import columns, follow
 
 import mien
-from mien.shapes import SHAPE_NAMES
+from mien.kernels import fixed_types, kernel
+from mien.shapes import SHAPE_NAMES, BlendShapes
 from mien.synthesis import Pose, Studio, ease
+from mien.tracking import baseline
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +99,24 @@ def test_frames_of_another_tracker_are_refused(close_up):
     for wrong, cause in ((faces, "Frame is needed"), (mien.Frame(0, 0, tuple(faces)), "track 0")):
         with pytest.raises(mien.InputError, match=cause):
             mien.Tracker().revise(wrong)
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (2, 99), (46,), (0, 0)])
+def test_features_of_another_size_are_refused(close_up, shape):
+    tracker = mien.Tracker()
+    (face,) = tracker.update(close_up.render(Pose()), 0)
+    foreign = BlendShapes(np.zeros(52, np.float32), np.zeros(shape, np.float32))
+    with pytest.raises(mien.InputError, match="not measured by this tracker"):
+        tracker.revise(mien.Frame(0, 0, (face._replace(shapes=foreign),)))
+
+
+def test_a_whole_number_in_the_first_revision_does_not_round_later_ones(close_up, monkeypatch):
+    monkeypatch.setattr(baseline, "_count_from", fixed_types(kernel(baseline.count_from.py_func)))
+    tracker = mien.Tracker()
+    (face,) = tracker.update(close_up.render(Pose()), 0)
+    frames = [mien.Frame(0, 0, (face._replace(aperture_left_mm=mm),)) for mm in (4, 4.9, None)]
+    lower, higher, unseen = (tracker.revise(frame).faces[0].lid_left for frame in frames)
+    assert lower > higher and unseen is None
 
 
 def masked(shot):

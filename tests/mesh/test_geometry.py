@@ -73,6 +73,11 @@ def test_the_warp_undoes_an_affine_picture(seed, width):
     np.testing.assert_allclose(texture.ravel(), expected.ravel() * layout.mask, atol=0.05)
 
 
+def test_the_width_may_be_one_of_numpy_s_integers():
+    own, plain = (texture_layout.__wrapped__(MESH, px, rim_mm=5.0) for px in (np.int64(40), 40))
+    np.testing.assert_array_equal(own.mask, plain.mask)
+
+
 def test_the_eye_region_can_be_left_out():
     whole, blind = (texture_layout(MESH, 84, eye_pixels) for eye_pixels in (True, False))
     x, y = whole.vertices[:, MESH.eye_corners].mean(2).round().astype(int)

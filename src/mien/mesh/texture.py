@@ -62,6 +62,7 @@ def texture_layout(
 
     A rim of `rim_mm` along the outline, where the background may show, is left out.
     """
+    width = int(width)  # one of NumPy's would change the arrays' types
     low, high = mesh.mean[:2].min(1), mesh.mean[:2].max(1)
     mm_per_px = float(high[0] - low[0]) / (width - 2 * BORDER_PX)
     height = int(np.ceil((high[1] - low[1]) / mm_per_px)) + 2 * BORDER_PX

@@ -38,6 +38,14 @@ def test_figures_are_per_observed_time_and_per_eye(fps):
     assert track.perclos == 0  # the left eye never closes
 
 
+def test_a_list_of_faces_may_be_used_again_for_the_next_frame():
+    analysis, faces = mien.Analysis(), []
+    for frame in frames_of(lambda t: [face(blink(t, 1), blink(t, 1))], 3):
+        faces[:] = frame.faces
+        analysis.add(frame._replace(faces=faces))
+    assert [event.kind for event in analysis.finish()] == ["blink"]
+
+
 def test_perclos_follows_the_visible_eye():
     (track,) = analyse(lambda t: [face(None, float(2 <= t < 4))], 10).summaries()
     assert track.perclos == pytest.approx(0.2, abs=0.005)

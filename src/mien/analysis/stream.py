@@ -112,7 +112,7 @@ class Analysis:
         if not frame.time_s >= self._time_s:
             raise InputError(f"time must run forward, not from {self._time_s} to {frame.time_s} s")
         follows_gap, self._time_s = frame.time_s - self._time_s > MAX_STEP_S, frame.time_s
-        self._waiting.append(frame)
+        self._waiting.append(frame._replace(faces=tuple(frame.faces)))  # a list may be used again
         if follows_gap or len(self._waiting) == BLOCK_FRAMES or self._events.may_end_events(frame):
             return self._catch_up()
         return []

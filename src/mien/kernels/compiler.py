@@ -69,10 +69,11 @@ def _source(path: str) -> bytes:
 
 
 def fixed_types(function: Function) -> Function:
-    """For a kernel that is called on every frame: a call with other types than the first raises.
+    """For a kernel that is called on every frame: it keeps the types of its first call.
 
-    Numba would otherwise compile it again, and hold a live source up for seconds. A picture
-    (rows, columns, channels) may have any strides, and be read-only.
+    Numbers are converted to those, and other arrays or structs raise. Numba would otherwise compile
+    again, and hold a live source up for seconds. A picture (rows, columns, channels) may have any
+    strides, and be read-only.
     """
     dispatcher: Any = function
     is_compiled = False

@@ -36,7 +36,7 @@ class Baseline(Struct):
 
     def revise(self, face: Face) -> Face:
         """An earlier face of this person, measured from the baseline as it is known now."""
-        if (features := _features_of(face)) is None:
+        if (features := features_of(face)) is None:
             return face
         given = face.aperture_left_mm, face.aperture_right_mm, face.eye_pitch_deg, face.eye_yaw_deg
         # A whole number on the first call would have every later one cut to a whole number.
@@ -49,13 +49,13 @@ class Baseline(Struct):
 
     def take(self, faces: Sequence[Face]) -> None:
         """These earlier faces are at rest, whatever else has been or will be seen."""
-        self.rest.take([features for features in map(_features_of, faces) if features is not None])
+        self.rest.take([features for features in map(features_of, faces) if features is not None])
         apertures = [(face.aperture_left_mm, face.aperture_right_mm) for face in faces]
         for side, gap in enumerate((self.left_gap, self.right_gap)):
             gap.take([mm / self.scale for both in apertures if (mm := both[side]) is not None])
 
 
-def _features_of(face: Face) -> Floats | None:
+def features_of(face: Face) -> Floats | None:
     """The face comes from outside, and kernels check no bounds."""
     if face.shapes is None or (features := face.shapes.features) is None:
         return None

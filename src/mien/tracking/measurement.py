@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mien.arrays import Doubles
+from mien.arrays import Doubles, Indices
 from mien.face import Face
 from mien.kernels import Struct, fixed_types, inner_kernel, kernel
 from mien.mesh.camera import NO_DERIVATIVES, Points, place
@@ -42,6 +42,8 @@ class Measurement(Struct):
     """Of the eyes."""
     values: Doubles
     """The numbers among the fields of `Face`, in its order. NaN stands for `None`."""
+    missing: Indices
+    """It begins with the places of those."""
 
 
 class Measurer:
@@ -58,6 +60,7 @@ class Measurer:
             Eye.unseen(gap, method.lids) for gap in (baseline.left_gap, baseline.right_gap)
         ]
         self._reading, self._values = FaceReading.blank(), np.full(len(Face._fields), np.nan)
+        self._missing = np.zeros(len(Face._fields), np.int32)
         self._longest_step_s = _FIRST_STEP_S
 
     def place(self, head: HeadModel) -> None:
@@ -70,7 +73,7 @@ class Measurer:
         )
         outer = Points.of(rest[:, corners[:, 0]], units[..., corners[:, 0]])
         self._struct = Measurement(
-            head.struct, eyes, self._reading, self.baseline, outer, self._values
+            head.struct, eyes, self._reading, self.baseline, outer, self._values, self._missing
         )
         if self._given_mm:
             self.baseline.scale = self._given_mm / math.dist(*rest[:, corners].mean(2).T)
@@ -82,12 +85,12 @@ class Measurer:
         readers.run()
         # One picture cannot show what is rest, so a photo is measured by the readers' guess.
         step_s, self._longest_step_s = min(elapsed_s, self._longest_step_s), _LONGEST_STEP_S
-        box = _measure(
+        missing, box = _measure(
             self._struct, readers.tensors, state, head.match, head.sharpness, elapsed_s, step_s
         )
-        fields: list[Any] = [
-            x if x == x else None for x in self._values.tolist()
-        ]  # NaN differs from itself
+        fields: list[Any] = self._values.tolist()
+        for at in self._missing[:missing].tolist():
+            fields[at] = None
         fields[_AT.track], fields[_AT.subject], fields[_AT.box] = track, subject, box
         fields[_AT.shapes] = BlendShapes(self.baseline.blend.shapes.copy(), reading.features.copy())
         fields[_AT.landmarks] = FacePoints(reading.points_px)
@@ -122,8 +125,8 @@ def _measure(
     sharpness: float,
     elapsed_s: float,
     learnt_s: float,
-) -> tuple[float, float, float, float]:
-    """Fill `face.values`, and return the box."""
+) -> tuple[int, tuple[float, float, float, float]]:
+    """Fill `face.values`. Returns how many of them are missing, and the box."""
     eyes, reading, baseline, values = face.eyes, face.reading, face.baseline, face.values
     measure_eyes(eyes, face.head.fine, readers.eye.outputs, sharpness > FADED, elapsed_s)
     read_face(reading, eyes, face.head.fine, readers)
@@ -148,7 +151,11 @@ def _measure(
     count_from(baseline, reading.features, left_mm, right_mm, pitch, yaw)
     for column in range(len(COLUMN_PLACES)):
         values[COLUMN_PLACES[column]] = baseline.blend.columns[column]
-    return mesh_box(face.head, face.head.motion.state)
+    missing = 0
+    for at in range(len(values)):
+        face.missing[missing] = at
+        missing += math.isnan(values[at])
+    return missing, mesh_box(face.head, face.head.motion.state)
 
 
 @inner_kernel

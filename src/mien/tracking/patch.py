@@ -81,18 +81,17 @@ def line_of_sight(q: Doubles) -> Vector:
 
 
 @inner_kernel
-def take_patch(window: Window, plane: Plane, grid: Grid, patch: Floats) -> None:
-    """Fill a flat `patch`, as a reader is to see it."""
-    for row in range(grid.rows):
-        down_mm = grid.top_mm + row * grid.pixel_mm
+def take_patch(window: Window, plane: Plane, grid: Grid, samples: int, patch: Floats) -> None:
+    """Fill a flat `patch` as a reader is to see it, with so many `samples` across each pixel."""
+    apart_mm = grid.pixel_mm / samples
+    for sample in range(samples):
+        left_mm = grid.left_mm - grid.pixel_mm / 2 + (sample + 0.5) * apart_mm
         for i in runs(0, grid.columns):
-            # Two samples across each pixel, since a crop keeps all of its columns but not its rows.
-            across_mm = grid.left_mm - grid.pixel_mm / 4 + grid.pixel_mm * _COLUMN_NUMBERS[i]
-            grey = lanes(0)
-            for half in range(2):
-                x, y = in_crop(plane, across_mm + half * grid.pixel_mm / 2, down_mm)
-                grey += grey_at(window, x, y)
-            patch[i + row * grid.columns] = 0.5 * grey
+            x, y = in_crop(plane, left_mm + grid.pixel_mm * _COLUMN_NUMBERS[i], grid.top_mm)
+            for row in range(grid.rows):
+                at, grey = i + row * grid.columns, grey_at(window, x, y) * (1 / samples)
+                patch[at] = patch[at] + grey if sample else grey
+                x, y = x + grid.pixel_mm * plane.down_x, y + grid.pixel_mm * plane.down_y
     standardise(patch)
 
 

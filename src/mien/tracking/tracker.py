@@ -17,7 +17,7 @@ from mien.networks.landmarks import FaceLandmarker
 from mien.networks.reader import own_readers
 from mien.recognition.models.vectors import prepare
 from mien.settings import MAX_FACES, Method, Optics, require_count
-from mien.tracking.baseline import Baseline
+from mien.tracking.baseline import Baseline, features_of
 from mien.tracking.head.model import head_layout
 from mien.tracking.tracks.manager import TrackManager
 from mien.tracking.tracks.track import Toolkit
@@ -57,7 +57,8 @@ class Tracker:
         self._faces: list[Face] = []
         self._time_s = -math.inf
         self._size: tuple[int, ...] = ()
-        self._checked_form: object = None
+        self._form: object = None
+        self._is_too_small = False
         self._baselines: dict[int, Baseline] = {}
         self._rests: dict[int, list[Face]] = {}
         """By track, the faces that were said to be at rest. The latest come last."""
@@ -88,7 +89,7 @@ class Tracker:
         """
         elapsed_s = self._admit(image, time_s)
         time_s = self._time_s
-        if min(self._size) < _SMALLEST_SIDE_PX:
+        if self._is_too_small:
             return []
         self._manager.follow(image, time_s, elapsed_s)
         tracks = self._manager.tracks
@@ -100,7 +101,7 @@ class Tracker:
             face = track.measure(self._subjects.of_track.get(track.number), elapsed_s)
             faces.append(self._namer.name(track, face, image, time_s) if self._namer else face)
         self._subjects.update(tracks, time_s)
-        self._faces = list(map(self._with_subject, faces))
+        self._faces = [self._with_subject(face) for face in faces]
         return self._faces.copy()
 
     def revise(self, frame: Frame) -> Frame:
@@ -142,6 +143,7 @@ class Tracker:
         for face in frame.faces:
             if face.track not in self._baselines:
                 raise InputError(f"track {face.track} is not one of this tracker's")
+            features_of(face)
         return frame.faces
 
     def _share_rest(self, track: int) -> None:
@@ -165,15 +167,24 @@ class Tracker:
 
     def _admit(self, image: Pixels, time_s: float) -> float:
         """Check a frame, and return the time since the one before."""
-        if type(image) is not np.ndarray or (image.shape, image.dtype) != self._checked_form:
-            require_image(image)
-            self._checked_form = image.shape, image.dtype
         if not isinstance(time_s, _REAL) or not math.isfinite(time_s):
             raise InputError(f"the time must be a finite number of seconds, not {time_s!r}")
-        if float(time_s) < self._time_s:
+        if (elapsed_s := float(time_s) - self._time_s) < 0:
             raise InputError(f"time runs backward, from {self._time_s} s to {time_s} s")
+        if type(image) is not np.ndarray or (image.shape, image.dtype) != self._form:
+            self._admit_form(image)
+        self._time_s = float(time_s)
+        if _SHORTEST_STEP_S < elapsed_s < _LONGEST_STEP_S:
+            return elapsed_s
+        return min(max(elapsed_s, _SHORTEST_STEP_S), _LONGEST_STEP_S)
+
+    def _admit_form(self, image: Pixels) -> None:
+        """For an image of another shape or type than the one before."""
+        require_image(image)
+        self._form, self._is_too_small = (
+            (image.shape, image.dtype),
+            min(image.shape[:2]) < _SMALLEST_SIDE_PX,
+        )
         if image.shape[:2] != self._size:
             self._size = height, width = image.shape[:2]
             self._manager.restart(width, height)
-        elapsed_s, self._time_s = float(time_s) - self._time_s, float(time_s)
-        return min(max(elapsed_s, _SHORTEST_STEP_S), _LONGEST_STEP_S)

@@ -55,13 +55,13 @@ def show_face(
     place(reading.head_axes, q, window.camera, NO_DERIVATIVES)
     mouth.sights[0, 0], mouth.sights[0, 1], _ = line_of_sight(q)
     take_patch(
-        window, plane_of(reading.head_axes, 0, MOUTH_GRID.depth_mm), MOUTH_GRID, mouth.patches[0]
+        window, plane_of(reading.head_axes, 0, MOUTH_GRID.depth_mm), MOUTH_GRID, 1, mouth.patches[0]
     )
     for side in range(2):
         for axis in range(2):
             brow.sights[side, axis] = readers.eye.sights[side, axis]
         take_patch(
-            window, socket_plane(eyes, side, BROW_GRID.depth_mm), BROW_GRID, brow.patches[side]
+            window, socket_plane(eyes, side, BROW_GRID.depth_mm), BROW_GRID, 1, brow.patches[side]
         )
 
 

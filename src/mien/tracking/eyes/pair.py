@@ -17,6 +17,7 @@ from mien.tracking.patch import Plane, line_of_sight, plane_of, take_patch
 from mien.tracking.view import EyeView, view_of_model
 
 _UPPER_LID, _LOWER_LID = [0, 1, 2, 3], [0, 5, 4, 3]
+_SAMPLES = 2  # a crop keeps all of its columns, and the gap is quick to show noise
 _CURVE = cubic_weights(np.linspace(0, 1, 13))
 
 
@@ -53,7 +54,7 @@ def show_eyes(pair: EyePair, window: Window, reader: Tensors) -> None:
         reader.sights[side, 0], reader.sights[side, 1] = x, y
         plane = socket_plane(pair, side, EYE_GRID.depth_mm)
         eye_of(pair, side).is_in_view = is_in_view(window, plane, (x, y, z), px_per_mm)
-        take_patch(window, plane, EYE_GRID, reader.patches[side])
+        take_patch(window, plane, EYE_GRID, _SAMPLES, reader.patches[side])
 
 
 @inner_kernel

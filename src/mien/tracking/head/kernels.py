@@ -295,9 +295,9 @@ def _compare(texture: BandPassedTexture, memory: Memory) -> None:
 @fixed_types
 @kernel
 def accept(head: Head, trial: Trial, elapsed_s: float, learning: float) -> None:
-    """Move on to a registered `trial`, and learn its texture at `learning` times the rate."""
+    """Move on to a registered `trial`, and learn its texture at a share of the usual rate."""
     q, motion, memory, detail = trial.state, head.motion, head.memory, head.texture.detail
-    renewal = min(elapsed_s / _STEP_S, 1.0)
+    learning, renewal = min(max(learning, 0.0), 1.0), min(elapsed_s / _STEP_S, 1.0)
     for p in range(len(q)):
         if p < POSE:
             motion.velocity[p] += renewal * (

@@ -8,6 +8,7 @@ import numpy as np
 
 from mien.actions import ACTIONS, priors_of_all
 from mien.arrays import Doubles, Floats, Indices, Pixels
+from mien.errors import InputError
 from mien.kernels.lanes import LANES, padded, zeros
 from mien.mesh.camera import POSE, Camera, Points, place
 from mien.mesh.fitting import STATE, Fit
@@ -81,6 +82,7 @@ class HeadModel:
         state = np.concatenate([fit.state[:POSE], fitted - rest_actions, np.zeros(DEPTH_UNITS)])
         self.surface = person_surface(mesh, mesh.vertices(fit.shape, rest_actions), state)
         self._outer_corners = mesh.eye_corners[:, 0]
+        self._eye_span_mm = math.dist(*self.surface.rest[:, self._outer_corners].T.tolist())
         self.state: Doubles = state
         """Pose, actions and depth coefficients on the latest frame."""
         self._depth_prior = np.zeros(DEPTH_UNITS)
@@ -174,7 +176,7 @@ class HeadModel:
     def learn(self, trial: Trial, elapsed_s: float) -> None:
         """Move on to what `find` or `try_at` registered, and learn its texture if it matched."""
         learning = (self.match - _LEARN_FROM_MATCH) / (_LEARN_FULLY_MATCH - _LEARN_FROM_MATCH)
-        learning = min(max(learning, 0.0), 1.0) if self.sharpness > FADED else 0.0
+        learning = learning if self.sharpness > FADED else 0.0
         self._usual_detail *= 1 + min(elapsed_s / _USUAL_DETAIL_S, 0.5) * (self.sharpness - 1)
         accept(self.struct, trial, elapsed_s, learning)
         self.usual_match += min(elapsed_s / _USUAL_MATCH_S, 1.0) * (self.match - self.usual_match)
@@ -208,12 +210,9 @@ class HeadModel:
 
     def between_eyes(self) -> tuple[float, float, float]:
         """`x_px`, `y_px` and `size_px` of `Face`, nearly."""
-        corners, rest = (
-            self.points()[:, self._outer_corners],
-            self.surface.rest[:, self._outer_corners],
-        )
-        x, y, depth_mm = corners.mean(1).tolist()
-        return x, y, math.dist(*rest.T.tolist()) * self.camera.focal_y / depth_mm
+        (x, y, depth_mm), other = self.points()[:, self._outer_corners].T.tolist()
+        size_px = self._eye_span_mm * self.camera.focal_y * 2 / (depth_mm + other[2])
+        return (x + other[0]) / 2, (y + other[1]) / 2, size_px
 
     def is_at(self, x: float, y: float) -> bool:
         """Whether a pixel lies near the middle of this face."""
@@ -243,8 +242,9 @@ class HeadModel:
             look_ahead(head, trial, picture, elapsed_s)
 
     def _read_scores(self) -> None:
-        self.match, *self.part_matches, self.grey, detail = self.memory.scores.tolist()
-        self.sharpness = detail / self._usual_detail
+        scores = self.memory.scores.tolist()
+        self.match, self.part_matches, self.grey = scores[0], scores[1:-2], scores[-2]
+        self.sharpness = scores[-1] / self._usual_detail
 
 
 @lru_cache(maxsize=16)
@@ -258,5 +258,7 @@ def _regions(mesh: Wireframe, method: Method) -> tuple[Floats, Floats, Indices]:
     boxes = [region.value.surround for region in Region]
     regions = [(x > a) & (x < b) & (y > c) & (y < d) for a, b, c, d in boxes]
     parts = np.array([np.ones_like(x), *regions], np.float32)
+    if not (parts * layout.mask).any(1).all():
+        raise InputError(f"{method.mesh}: its triangles must cover the eyes, brows and mouth")
     spans = [np.flatnonzero(part * layout.mask)[[0, -1]] // LANES + (0, 1) for part in parts]
     return padded(interior), padded(parts), LANES * np.array(spans, np.int32)

@@ -1,6 +1,7 @@
 """What has changed in the picture, from a few of its pixels."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,9 +15,13 @@ _SAME_SHOT_CORRELATION = 0.6  # a change of exposure keeps the picture's pattern
 
 def _grid(image: Pixels, count: int) -> Pixels:
     """Of an image of at least `count` pixels each way; a colour image gives its green."""
-    down, across = image.shape[0] // count, image.shape[1] // count
-    samples = image[down // 2 :: down, across // 2 :: across]
-    return (samples[..., 1] if samples.ndim == 3 else samples).copy()
+    return image[_grid_index(image.shape, count)].copy()
+
+
+@lru_cache(maxsize=16)
+def _grid_index(shape: tuple[int, ...], count: int) -> tuple[slice | int, ...]:
+    steps = [length // count for length in shape[:2]]
+    return (*(slice(step // 2, None, step) for step in steps), *[1] * (len(shape) - 2))
 
 
 class CutDetector:

@@ -19,6 +19,7 @@ import numpy as np
 from face_samples import BrowStudio, FaceStudio, MouthStudio
 from photos import Photo, load_photos
 
+from mien.networks.layers import run_layers
 from mien.networks.reader import own_readers
 from mien.tracking.expression import outputs
 from mien.tracking.expression.blend import Decoder, decode
@@ -34,10 +35,9 @@ def read(part: str, sample, grid) -> np.ndarray:
         np.float32(sample.image), (grid.columns, grid.rows), interpolation=cv2.INTER_AREA
     )
     standardise(patch.reshape(-1))
-    tensors = getattr(own_readers().tensors, part)
-    tensors.patches[:], tensors.sights[:] = patch.ravel(), sample.sight[:2]
-    own_readers().run()
-    return tensors.outputs[0].copy()
+    reader = getattr(own_readers(), part)
+    run_layers(reader.layers, patch.ravel(), np.float32(sample.sight[:2]), reader.outputs[0])
+    return reader.outputs[0].copy()
 
 
 def distance_mm(points: np.ndarray, labels: np.ndarray) -> float:

@@ -64,11 +64,11 @@ class FaceNetwork(ReaderNetwork):
     def decoded(self, change):
         return change + self.decoder(DECODER_GAIN * change) / DECODER_GAIN
 
-    def export(self, path: Path, batch: int) -> None:
-        super().export(path, batch)
+    def export(self, path: Path) -> None:
+        super().export(path)
         first, _, last = self.decoder
         np.savez(
-            path.with_suffix(".npz"),
+            path.with_stem(f"{path.stem}_decoder"),
             inward=np.vstack([DECODER_GAIN * first.weight.detach().T, first.bias.detach()]),
             outward=np.vstack([last.weight.detach().T, last.bias.detach()]) / DECODER_GAIN,
         )

@@ -19,7 +19,6 @@ from eye_samples import EyeStudio
 from face_network import FaceNetwork
 from face_samples import GROUP, BrowStudio, MouthStudio
 from photos import load_photos
-from quantise import quantise
 from threadpoolctl import threadpool_limits
 from training import as_tensors, stacked, train
 
@@ -31,13 +30,12 @@ class Recipe(NamedTuple):
     seed: int
     takes: int
     steps: int
-    patches_a_frame: int
 
 
 RECIPES = {
-    "eye": Recipe(EyeStudio, seed=4, takes=180_000, steps=26_000, patches_a_frame=2),
-    "mouth": Recipe(MouthStudio, seed=2, takes=50_000, steps=14_000, patches_a_frame=1),
-    "brow": Recipe(BrowStudio, seed=2, takes=45_000, steps=14_000, patches_a_frame=2),
+    "eye": Recipe(EyeStudio, seed=4, takes=180_000, steps=26_000),
+    "mouth": Recipe(MouthStudio, seed=2, takes=50_000, steps=14_000),
+    "brow": Recipe(BrowStudio, seed=2, takes=45_000, steps=14_000),
 }
 
 
@@ -59,8 +57,7 @@ def main():
     torch.manual_seed(0)
     network = EyeNetwork() if part == "eye" else FaceNetwork(part, samples)
     train(network, samples, network.losses, recipe.steps, 1 if part == "eye" else GROUP)
-    network.export(FOLDER / f"{part}.tflite", recipe.patches_a_frame)
-    quantise(FOLDER / f"{part}.tflite", samples["image"].numpy())
+    network.export(FOLDER / f"{part}.npz")
 
 
 if __name__ == "__main__":

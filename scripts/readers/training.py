@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from export import LINEAR, RELU, Graph
 from torch import nn
 
+from mien.networks.layers import Layer
+from mien.networks.reader import save_reader
 from mien.tracking.patch import Grid, standardise
 
 BATCH = 256
@@ -26,7 +27,7 @@ class Convolution(nn.Module):
 
     def forward(self, maps):
         padding, odd = divmod(self.shape[1] - self.stride, 2)
-        if odd:  # LiteRT puts the odd pixel at the far side
+        if odd:  # the odd pixel goes to the far side
             maps = nn.functional.pad(maps, (0, 1, 0, 1))
         weights = self.matrix.view(self.shape).permute(0, 3, 1, 2)
         return self.norm(nn.functional.conv2d(maps, weights, None, self.stride, padding)).relu_()
@@ -61,25 +62,24 @@ class ReaderNetwork(nn.Module):
         return self.means + self.spreads * self.last(torch.relu(self.middle(hidden)))
 
     @torch.no_grad()
-    def export(self, path: Path, batch: int) -> None:
-        graph = Graph()
-        maps = graph.input((batch, self.grid.rows, self.grid.columns, 1))
-        sights = graph.input((batch, 2))
-        for block in self.blocks:
-            maps = graph.convolve(maps, *_arrays(*block.fused()), block.stride)
-        hidden = graph.add(
-            graph.dense(maps, *_arrays(self.from_patch.weight, self.from_patch.bias), LINEAR),
-            graph.dense(
-                sights, *_arrays(SIGHT_GAIN * self.from_sight.weight, self.from_sight.bias), LINEAR
-            ),
-        )
-        hidden = graph.dense(hidden, *_arrays(self.middle.weight, self.middle.bias), RELU)
-        last = self.spreads[:, None] * self.last.weight, self.means + self.spreads * self.last.bias
-        graph.save(graph.dense(hidden, *_arrays(*last), LINEAR), path)
+    def export(self, path: Path) -> None:
+        layers = [_layer(*block.fused(), block.stride) for block in self.blocks]
+        shrunk = math.prod(layer.stride for layer in layers)
+        rows, columns = self.grid.rows // shrunk, self.grid.columns // shrunk
+        hidden = self.from_patch.weight.view(len(self.from_patch.weight), rows, columns, -1)
+        bias = self.from_patch.bias + self.from_sight.bias
+        last = self.spreads[:, None] * self.last.weight
+        layers += [
+            _layer(hidden, bias, max(rows, columns), SIGHT_GAIN * self.from_sight.weight),
+            _layer(self.middle.weight[:, None, None], self.middle.bias, 1),
+            _layer(last[:, None, None], self.means + self.spreads * self.last.bias, 1),
+        ]
+        save_reader(path, layers, self.grid.rows, self.grid.columns)
 
 
-def _arrays(*tensors):
-    return [tensor.detach().numpy() for tensor in tensors]
+def _layer(weights, bias, stride: int, from_sight=None) -> Layer:
+    from_sight = torch.zeros(len(bias), 2) if from_sight is None else from_sight
+    return Layer(weights.detach().numpy(), torch.vstack([bias, from_sight.T]).numpy(), stride)
 
 
 def stacked(samples) -> dict[str, np.ndarray]:

@@ -5,7 +5,7 @@
 
 A *run* is sixteen neighbouring places along an array's last axis, which must be padded to hold it.
 Indexing with one gives *lanes*, which have a number's arithmetic; a comparison gives 0 or 1. Lanes
-of whole numbers serve only as an index. LLVM maps them to the vectors that the processor has.
+of whole numbers are an index or sums of products. LLVM maps them to the processor's vectors.
 
 Numba can vectorise plain loops, but makes several versions of each, for lengths and overlaps that
 never occur here. Those take long to compile, and leave our short loops half scalar.
@@ -26,21 +26,21 @@ from mien.kernels.memory import address_of
 
 LANES = 16
 _FLOAT, _INT, _WORD = ir.FloatType(), ir.IntType(32), cgutils.intp_t
-_FLOATS, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
+FLOATS, INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
 _FLAGS = ("reassoc", "contract", "nsz")
 _CACHE_LINE = 64
-_intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
+intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
 
 
 def zeros(*shape: int, dtype: Any = np.float32) -> NDArray[Any]:
     """An array whose last axis is padded to whole runs, each of which lies in one cache line."""
     shape = (*shape[:-1], -(-shape[-1] // LANES) * LANES)
-    memory = np.zeros(4 * math.prod(shape) + _CACHE_LINE, np.uint8)
+    memory = np.zeros(np.dtype(dtype).itemsize * math.prod(shape) + _CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, memory, -address_of(memory) % _CACHE_LINE)
 
 
 def padded(array: NDArray[Any]) -> NDArray[Any]:
-    """A copy of `float32` or `int32` values in such an array."""
+    """A copy in such an array."""
     wider = zeros(*array.shape, dtype=array.dtype)
     wider[..., : array.shape[-1]] = array
     return wider
@@ -63,13 +63,13 @@ class _Runs(types.SimpleIteratorType):  # type: ignore[misc]
     pass
 
 
-_floats, _indices, _run = _Lanes("FloatLanes"), _Lanes("IndexLanes"), _Run("Run")
+FLOAT_LANES, WHOLE_LANES, _run = _Lanes("FloatLanes"), _Lanes("WholeLanes"), _Run("Run")
 _runs = _Runs("Runs", _run)
 _models = extending.models
 extending.register_model(_Run)(lambda manager, kind: _models.PrimitiveModel(manager, kind, _WORD))
 extending.register_model(_Lanes)(
     lambda manager, kind: _models.PrimitiveModel(
-        manager, kind, _FLOATS if kind == _floats else _INTS
+        manager, kind, FLOATS if kind == FLOAT_LANES else INTS
     )
 )
 extending.register_model(_Runs)(
@@ -102,30 +102,28 @@ def _next_run(context: Any, builder: Any, _: Any, values: Any, result: Any) -> N
     builder.store(builder.add(start, _WORD(LANES)), state.start)
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
-def _spread(builder: Any, number: Any) -> Any:
+def spread(builder: Any, number: Any) -> Any:
     empty = ir.VectorType(number.type, LANES)(ir.Undefined)
-    return builder.shuffle_vector(
-        builder.insert_element(empty, number, _INT(0)), empty, _INTS(None)
-    )
+    return builder.shuffle_vector(builder.insert_element(empty, number, _INT(0)), empty, INTS(None))
 
 
 def _as_floats(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind == _floats:
+    if kind == FLOAT_LANES:
         return value
-    return _spread(builder, context.cast(builder, value, kind, types.float32))
+    return spread(builder, context.cast(builder, value, kind, types.float32))
 
 
 def _define(function: Any, build: Callable[..., Any], operands: int) -> None:
     """Let `function` take lanes, or lanes and a number."""
 
-    def result(one: Any, other: Any = _floats) -> Any:
-        are_numbers = all(k == _floats or isinstance(k, types.Number) for k in (one, other))
-        return _floats if are_numbers and _floats in (one, other)[:operands] else None
+    def result(one: Any, other: Any = FLOAT_LANES) -> Any:
+        are_numbers = all(k == FLOAT_LANES or isinstance(k, types.Number) for k in (one, other))
+        return FLOAT_LANES if are_numbers and FLOAT_LANES in (one, other)[:operands] else None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values, signature.args, strict=True)
@@ -146,12 +144,12 @@ def _define_arithmetic(name: str, instruction: str) -> None:
 
 def _define_order(comparison: Any, extreme: Any, sign: str) -> None:
     """`min` and `max` give their second operand in place of NaN."""
-    _define(comparison, lambda b, x, y: b.uitofp(b.fcmp_ordered(sign, x, y), _FLOATS), 2)
+    _define(comparison, lambda b, x, y: b.uitofp(b.fcmp_ordered(sign, x, y), FLOATS), 2)
     _define(extreme, lambda b, x, y: b.select(b.fcmp_ordered(sign, x, y), x, y), 2)
 
 
 def _define_function(function: Any, name: str) -> None:
-    _define(function, lambda b, x: _call(b, f"llvm.{name}.v{LANES}f32", _FLOATS, x), 1)
+    _define(function, lambda b, x: call(b, f"llvm.{name}.v{LANES}f32", FLOATS, x), 1)
 
 
 def _define_shift(name: str) -> None:
@@ -175,35 +173,37 @@ _define_shift("add")
 _define_shift("sub")
 
 
-@_intrinsic
+@intrinsic
 def lanes(_: Any, number: Any) -> Any:
     """The same number in every lane."""
-    return _floats(number), lambda c, builder, s, values: _as_floats(c, builder, values[0], number)
+    return FLOAT_LANES(number), lambda c, builder, s, values: _as_floats(
+        c, builder, values[0], number
+    )
 
 
-@_intrinsic
+@intrinsic
 def total(_: Any, values: Any) -> Any:
     """The sum of the lanes."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         name = f"llvm.vector.reduce.fadd.v{LANES}f32"
-        result = _call(builder, name, _FLOAT, _FLOAT(-0.0), values[0])
+        result = call(builder, name, _FLOAT, _FLOAT(-0.0), values[0])
         result.fastmath.add("reassoc")
         return result
 
-    return types.float32(_floats), build
+    return types.float32(FLOAT_LANES), build
 
 
-@_intrinsic
+@intrinsic
 def least(_: Any, values: Any) -> Any:
     """The least of the lanes."""
     name = f"llvm.vector.reduce.fmin.v{LANES}f32"
-    return types.float32(_floats), lambda c, builder, s, values: _call(
+    return types.float32(FLOAT_LANES), lambda c, builder, s, values: call(
         builder, name, _FLOAT, *values
     )
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, places: list[Any]) -> Any:
+def pointer_to(context: Any, builder: Any, kind: Any, array: Any, places: list[Any]) -> Any:
     array, is_checked = (
         context.make_array(kind)(context, builder, array),
         context.enable_boundscheck,
@@ -217,8 +217,8 @@ def _run_pointer(context: Any, builder: Any, signature: Any, values: Any, vector
     *rows, start = [index] if index_kind == _run else cgutils.unpack_tuple(builder, index)
     rows = [context.cast(builder, row, index_kind[i], types.intp) for i, row in enumerate(rows)]
     if context.enable_boundscheck:
-        _pointer(context, builder, kind, array, [*rows, builder.add(start, _WORD(LANES - 1))])
-    first = _pointer(context, builder, kind, array, [*rows, start])
+        pointer_to(context, builder, kind, array, [*rows, builder.add(start, _WORD(LANES - 1))])
+    first = pointer_to(context, builder, kind, array, [*rows, start])
     return builder.bitcast(first, vector.as_pointer())
 
 
@@ -228,7 +228,7 @@ def _lane_pointers(context: Any, builder: Any, kind: Any, array: Any, places: An
     for lane in range(LANES):
         place = builder.zext(builder.extract_element(places, _INT(lane)), _WORD)
         if context.enable_boundscheck:
-            _pointer(context, builder, kind, array, [place])
+            pointer_to(context, builder, kind, array, [place])
         yield builder.gep(flat.data, [place])
 
 
@@ -240,27 +240,27 @@ def _lanes_of(builder: Any, numbers: Iterator[Any], vector: Any) -> Any:
     return values
 
 
-@_intrinsic
+@intrinsic
 def _load(_: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        if index == _indices:
+        if index == WHOLE_LANES:
             pointers = _lane_pointers(context, builder, array, *values)
-            return _lanes_of(builder, map(builder.load, pointers), _FLOATS)
+            return _lanes_of(builder, map(builder.load, pointers), FLOATS)
         vector = context.get_value_type(signature.return_type)
         return builder.load(_run_pointer(context, builder, signature, values, vector), align=4)
 
-    return {types.float32: _floats, types.int32: _indices}[array.dtype](array, index), build
+    return {types.float32: FLOAT_LANES, types.int32: WHOLE_LANES}[array.dtype](array, index), build
 
 
-@_intrinsic
+@intrinsic
 def _store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
         floats = _as_floats(context, builder, values[2], value)
-        if index == _indices:
+        if index == WHOLE_LANES:
             for lane, pointer in enumerate(_lane_pointers(context, builder, array, *values[:2])):
                 builder.store(builder.extract_element(floats, _INT(lane)), pointer)
         else:
-            builder.store(floats, _run_pointer(context, builder, signature, values, _FLOATS), 4)
+            builder.store(floats, _run_pointer(context, builder, signature, values, FLOATS), 4)
 
     return (types.void(array, index, value), build) if array.dtype == types.float32 else None
 
@@ -268,7 +268,7 @@ def _store(_: Any, array: Any, index: Any, value: Any) -> Any:
 def _names_lanes(array: Any, index: Any) -> bool:
     places = list(index) if isinstance(index, types.BaseTuple) else [index]
     is_whole = isinstance(array, types.Array) and array.layout == "C" and array.ndim == len(places)
-    return is_whole and (places == [_indices] or places[-1] == _run)
+    return is_whole and (places == [WHOLE_LANES] or places[-1] == _run)
 
 
 def _get(array: Any, index: Any) -> Any:
@@ -284,16 +284,16 @@ extending.overload(operator.getitem, jit_options={"_nrt": False}, strict=False)(
 extending.overload(operator.setitem, jit_options={"_nrt": False}, strict=False)(_set)
 
 
-@_intrinsic
+@intrinsic
 def four_pixels(_: Any, pixels: Any, columns: Any, row: Any, column: Any) -> Any:
     """The greys at a whole `row` and `column` of a flat image, to the right, below, and both."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         width = context.cast(builder, values[1], columns, types.int32)
-        down, across = (builder.fptosi(value, _INTS) for value in values[2:])
-        places = builder.add(builder.mul(down, _spread(builder, width)), across)
+        down, across = (builder.fptosi(value, INTS) for value in values[2:])
+        places = builder.add(builder.mul(down, spread(builder, width)), across)
         if context.enable_boundscheck:
-            last = builder.add(places, _spread(builder, builder.add(width, _INT(1))))
+            last = builder.add(places, spread(builder, builder.add(width, _INT(1))))
             list(_lane_pointers(context, builder, pixels, values[0], last))
 
         def pair_at(pointer: Any) -> Any:
@@ -308,12 +308,10 @@ def four_pixels(_: Any, pixels: Any, columns: Any, row: Any, column: Any) -> Any
                 )
                 for above in _lane_pointers(context, builder, pixels, values[0], places)
             ),
-            _INTS,
+            INTS,
         )
-        greys = (builder.lshr(fours, _INTS([bits] * LANES)) for bits in (0, 8, 16, 24))
-        floats = [
-            builder.sitofp(builder.and_(grey, _INTS([255] * LANES)), _FLOATS) for grey in greys
-        ]
+        greys = (builder.lshr(fours, INTS([bits] * LANES)) for bits in (0, 8, 16, 24))
+        floats = [builder.sitofp(builder.and_(grey, INTS([255] * LANES)), FLOATS) for grey in greys]
         return context.make_tuple(builder, signature.return_type, floats)
 
-    return types.UniTuple(_floats, 4)(pixels, columns, row, column), build
+    return types.UniTuple(FLOAT_LANES, 4)(pixels, columns, row, column), build

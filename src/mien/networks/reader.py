@@ -1,19 +1,23 @@
-"""Runs mien's own small networks, which `scripts/readers/` trains."""
+"""mien's own small networks, which `scripts/readers/` trains."""
 
-import ctypes
 import threading
-from typing import Any, cast
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from mien.arrays import Floats
-from mien.kernels import Struct
-from mien.networks.network import load_interpreter
+from mien.kernels import Struct, inner_kernel
+from mien.kernels.lanes import zeros
+from mien.networks.layers import Layer, Layers, run_layers
 
 
-class Tensors(Struct):
-    """The inputs and outputs of one network, in its own memory."""
+class Reader(Struct):
+    """Write patches and sights into it, `read`, and find the outputs there."""
 
+    layers: Layers
     patches: Floats
     """(n, pixels)"""
     sights: Floats
@@ -21,43 +25,45 @@ class Tensors(Struct):
     outputs: Floats
     """(n, outputs)"""
 
-
-class ReaderTensors(Struct):
-    eye: Tensors
-    mouth: Tensors
-    brow: Tensors
-
-
-class Readers:
-    """Write patches and sights into `tensors`, `run`, and find the outputs there."""
-
-    def __init__(self) -> None:
-        names = "eye", "mouth", "brow"
-        self._interpreters = [load_interpreter(f"readers/{name}.tflite") for name in names]
-        self.tensors = ReaderTensors(*map(_tensors_of, self._interpreters))
-
-    def run(self) -> None:
-        for interpreter in self._interpreters:
-            interpreter.invoke()
+    @classmethod
+    def load(cls, part: str, count: int) -> "Reader":
+        """For `count` patches on a frame."""
+        with files("mien.networks").joinpath(f"readers/{part}.npz").open("rb") as file:
+            arrays = dict(np.load(file))
+        layers = [
+            Layer(arrays[f"weights_{i}"].astype(np.float32), arrays[f"biases_{i}"], stride)
+            for i, stride in enumerate(arrays["strides"].tolist())
+        ]
+        rows, columns = arrays["patch_size"].tolist()
+        sights, outputs = (np.zeros((count, n), np.float32) for n in (2, len(layers[-1].weights)))
+        return cls(Layers.of(layers, rows, columns), zeros(count, rows * columns), sights, outputs)
 
 
-def _tensors_of(interpreter: Any) -> Tensors:
-    entries = *interpreter.get_input_details(), *interpreter.get_output_details()
-    return Tensors(*(_lasting_view(interpreter, entry["index"]) for entry in entries))
+def save_reader(path: Path, layers: Sequence[Layer], rows: int, columns: int) -> None:
+    """Write what `Reader.load` reads."""
+    arrays = {"strides": np.array([layer.stride for layer in layers])}
+    for i, (weights, biases, _) in enumerate(layers):
+        arrays |= {f"weights_{i}": weights.astype(np.float16), f"biases_{i}": biases}
+    np.savez(path, allow_pickle=False, patch_size=(rows, columns), **arrays)
 
 
-def _lasting_view(interpreter: Any, index: int) -> Floats:
-    """LiteRT will not run while its own views exist. Tensors move only if allocated again."""
-    tensor = interpreter.tensor(index)()
-    memory = (ctypes.c_float * tensor.size).from_address(tensor.ctypes.data)
-    return np.ctypeslib.as_array(memory).reshape(len(tensor), -1)
+@inner_kernel
+def read(reader: Reader) -> None:
+    for i in range(len(reader.patches)):
+        run_layers(reader.layers, reader.patches[i], reader.sights[i], reader.outputs[i])
+
+
+class Readers(Struct):
+    eye: Reader
+    mouth: Reader
+    brow: Reader
 
 
 _LOADED = threading.local()
 
 
 def own_readers() -> Readers:
-    """Those of this thread, since an interpreter serves only one."""
+    """Those of this thread, since they hold their room to work."""
     if not hasattr(_LOADED, "readers"):
-        _LOADED.readers = Readers()
+        _LOADED.readers = Readers(*map(Reader.load, ("eye", "mouth", "brow"), (2, 1, 2)))
     return cast(Readers, _LOADED.readers)

@@ -11,7 +11,7 @@ from mien.face import Face
 from mien.kernels import Struct, fixed_types, inner_kernel, kernel
 from mien.mesh.camera import NO_DERIVATIVES, Points, place
 from mien.mesh.wireframe import Wireframe
-from mien.networks.reader import ReaderTensors, own_readers
+from mien.networks.reader import Readers, own_readers, read
 from mien.points import FacePoints
 from mien.settings import Method
 from mien.shapes import BlendShapes
@@ -80,13 +80,11 @@ class Measurer:
 
     def measure(self, track: int, subject: int | None, state: Doubles, elapsed_s: float) -> Face:
         """The face on the frame that the head was just followed onto, reported in `state`."""
-        head, reading, readers = self._head, self._reading, own_readers()
-        _show(self._struct, readers.tensors)
-        readers.run()
+        head, reading = self._head, self._reading
         # One picture cannot show what is rest, so a photo is measured by the readers' guess.
         step_s, self._longest_step_s = min(elapsed_s, self._longest_step_s), _LONGEST_STEP_S
         missing, box = _measure(
-            self._struct, readers.tensors, state, head.match, head.sharpness, elapsed_s, step_s
+            self._struct, own_readers(), state, head.match, head.sharpness, elapsed_s, step_s
         )
         fields: list[Any] = self._values.tolist()
         for at in self._missing[:missing].tolist():
@@ -110,16 +108,9 @@ class Measurer:
 
 @fixed_types
 @kernel
-def _show(face: Measurement, readers: ReaderTensors) -> None:
-    show_eyes(face.eyes, face.head.fine, readers.eye)
-    show_face(face.reading, face.eyes, face.head.fine, face.head.motion.state, readers)
-
-
-@fixed_types
-@kernel
 def _measure(
     face: Measurement,
-    readers: ReaderTensors,
+    readers: Readers,
     state: Doubles,
     match: float,
     sharpness: float,
@@ -128,6 +119,10 @@ def _measure(
 ) -> tuple[int, tuple[float, float, float, float]]:
     """Fill `face.values`. Returns how many of them are missing, and the box."""
     eyes, reading, baseline, values = face.eyes, face.reading, face.baseline, face.values
+    show_eyes(eyes, face.head.fine, readers.eye)
+    show_face(reading, eyes, face.head.fine, face.head.motion.state, readers)
+    for reader in (readers.eye, readers.mouth, readers.brow):
+        read(reader)
     measure_eyes(eyes, face.head.fine, readers.eye.outputs, sharpness > FADED, elapsed_s)
     read_face(reading, eyes, face.head.fine, readers)
     observe_rest(baseline.rest, reading.features, learnt_s)

@@ -71,7 +71,7 @@ class Decoder(Struct):
 
 @cache
 def _weights(part: str) -> tuple[Floats, Floats, Floats]:
-    with files("mien.networks").joinpath(f"readers/{part}.npz").open("rb") as file:
+    with files("mien.networks").joinpath(f"readers/{part}_decoder.npz").open("rb") as file:
         arrays = dict(np.load(file))
     return padded(arrays["inward"]), padded(arrays["outward"][:-1].T), arrays["outward"][-1].copy()
 

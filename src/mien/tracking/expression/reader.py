@@ -5,7 +5,7 @@ import numpy as np
 from mien.arrays import Doubles, Floats
 from mien.kernels import Struct, inner_kernel
 from mien.mesh.camera import NO_DERIVATIVES, NO_UNITS, Points, place
-from mien.networks.reader import ReaderTensors
+from mien.networks.reader import Readers
 from mien.tracking.crop import Window
 from mien.tracking.expression import outputs
 from mien.tracking.expression.outputs import (
@@ -48,7 +48,7 @@ class FaceReading(Struct):
 
 @inner_kernel
 def show_face(
-    reading: FaceReading, eyes: EyePair, window: Window, q: Doubles, readers: ReaderTensors
+    reading: FaceReading, eyes: EyePair, window: Window, q: Doubles, readers: Readers
 ) -> None:
     """Give the mouth reader and the brow reader their inputs, after `show_eyes`."""
     mouth, brow = readers.mouth, readers.brow
@@ -66,7 +66,7 @@ def show_face(
 
 
 @inner_kernel
-def read_face(reading: FaceReading, eyes: EyePair, window: Window, readers: ReaderTensors) -> None:
+def read_face(reading: FaceReading, eyes: EyePair, window: Window, readers: Readers) -> None:
     """From the readers' outputs, after `measure_eyes`."""
     _read_mouth(reading, window, readers.mouth.outputs[0])
     points = reading.points_px

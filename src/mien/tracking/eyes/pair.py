@@ -7,7 +7,7 @@ import numpy as np
 from mien.arrays import Doubles, Floats
 from mien.kernels import Struct, inner_kernel
 from mien.mesh.camera import NO_DERIVATIVES, Points, place, rotation, turned
-from mien.networks.reader import Tensors
+from mien.networks.reader import Reader
 from mien.tracking.crop import Window
 from mien.tracking.eyes.eye import Eye, EyeState, measure_eye
 from mien.tracking.eyes.lid_patch import COLUMNS, cubic_weights
@@ -44,7 +44,7 @@ def socket_plane(pair: EyePair, side: int, depth_mm: float) -> Plane:
 
 
 @inner_kernel
-def show_eyes(pair: EyePair, window: Window, reader: Tensors) -> None:
+def show_eyes(pair: EyePair, window: Window, reader: Reader) -> None:
     """Give the eye reader its inputs."""
     place(pair.sockets, pair.pose, window.camera, NO_DERIVATIVES)
     x, y, z = line_of_sight(pair.pose)

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+
+from mien.networks.layers import Layer, Layers, run_layers
+
+ROWS, COLUMNS = 24, 32
+
+
+@pytest.fixture(scope="module")
+def layers():
+    """Strides of 2 and 1, a dense layer on oblong maps, and outputs that do not fill a run."""
+    rng = np.random.default_rng(0)
+    shapes = [(16, 4, 4, 1), (32, 3, 3, 16), (48, 3, 3, 32), (32, 6, 8, 48), (20, 1, 1, 32)]
+    return [
+        Layer(
+            np.float32(rng.normal(size=shape) / np.sqrt(np.prod(shape[1:]))),
+            np.float32(rng.normal(size=(3, shape[0])) * [[0.2], [number > 0], [number > 0]]),
+            stride,
+        )
+        for number, (shape, stride) in enumerate(zip(shapes, (2, 2, 1, 8, 1), strict=True))
+    ]
+
+
+def in_floats(layers, patch, sight):
+    maps = patch[..., None]
+    for weights, biases, stride in layers:
+        border = max(weights.shape[1] - stride, 0)
+        maps = np.pad(maps, [(border // 2, border - border // 2)] * 2 + [(0, 0)])
+        windows = sliding_window_view(maps, weights.shape[1:3], (0, 1))[::stride, ::stride]
+        sums = np.einsum("rcihw,ohwi->rco", windows, weights) + biases[0] + sight @ biases[1:]
+        maps = np.maximum(sums, 0)
+    return sums.ravel()
+
+
+def test_8_bits_give_what_floats_give_whatever_came_before(layers):
+    network, outputs = Layers.of(layers, ROWS, COLUMNS), np.zeros(20, np.float32)
+    rng = np.random.default_rng(1)
+    for contrast in (1, 100, 0, 1):
+        patch = np.float32(contrast * rng.normal(size=(ROWS, COLUMNS)))
+        sight = np.float32(rng.normal(0, 0.3, 2))
+        run_layers(network, patch.ravel(), sight, outputs)
+        expected = in_floats(layers, patch, sight)
+        assert abs(outputs - expected).max() < 0.1 * expected.std()

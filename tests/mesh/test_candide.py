@@ -97,3 +97,12 @@ def test_damage_gives_a_usable_mesh_or_a_clear_error(tmp_path_factory, text, at,
         mesh = read_candide(path)
         assert np.isfinite(mesh.mean).all() and np.isfinite(mesh.units).all()
         assert mesh.triangles.min() >= 0 and mesh.triangles.max() < 113
+
+
+def test_a_mesh_that_leaves_part_of_the_face_bare_is_refused(tmp_path, text):
+    triangles = text[text.index("# FACE LIST:") : text.index("# ANIMATION UNITS")]
+    (tmp_path / "face.wfm").write_text(
+        text.replace(triangles, "# FACE LIST:\n1\n5 20 53\n"), "utf-8"
+    )
+    with pytest.raises(mien.InputError, match=r"face\.wfm: its triangles must cover"):
+        mien.Tracker(method=mien.Method(mesh=tmp_path / "face.wfm"))

@@ -18,7 +18,7 @@ from mien.networks.reader import own_readers
 from mien.recognition.models.vectors import prepare
 from mien.settings import MAX_FACES, Method, Optics, require_count
 from mien.tracking.baseline import Baseline, features_of
-from mien.tracking.head.model import head_layout
+from mien.tracking.head.model import head_regions
 from mien.tracking.tracks.manager import TrackManager
 from mien.tracking.tracks.track import Toolkit
 from mien.tracking.view import TrackView
@@ -49,7 +49,7 @@ class Tracker:
         optics = optics or Optics()
         method = method or Method()
         mesh = shipped_wireframe() if method.mesh is None else read_candide(method.mesh)
-        head_layout(mesh, method)  # computed now, so that the first face does not wait for it
+        head_regions(mesh, method)  # computed now, so that the first face does not wait for it
         own_readers()
         prepare()
         kit = Toolkit(mesh, method, FaceLandmarker(optics.pixel_aspect), optics)

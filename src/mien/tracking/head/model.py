@@ -89,7 +89,10 @@ class HeadModel:
         self._motion = Motion.at_rest(state, _DEPTH_PRIOR_VIEWS * np.eye(DEPTH_UNITS))
         self._trial = Trial.starting_at(self._motion)
         self.texture = BandPassedTexture.blank(self.layout.width, self.layout.mask)
-        blank, (interior, parts, spans) = zeros(7, len(self.layout.mask)), _regions(mesh, method)
+        blank, (interior, parts, spans) = (
+            zeros(7, len(self.layout.mask)),
+            head_regions(mesh, method),
+        )
         appearance, scores = (
             Appearance.blank(len(interior), START_VARIANCE),
             np.zeros(len(parts) + 2),
@@ -248,7 +251,7 @@ class HeadModel:
 
 
 @lru_cache(maxsize=16)
-def _regions(mesh: Wireframe, method: Method) -> tuple[Floats, Floats, Indices]:
+def head_regions(mesh: Wireframe, method: Method) -> tuple[Floats, Floats, Indices]:
     """`interior`, `parts` and `part_spans` of `Memory`."""
     layout = head_layout(mesh, method)
     steps = (0, 1, -1, layout.width, -layout.width)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import mien
 from mien.analysis.detector import MAX_STEP_S, EventDetector
-from mien.analysis.samples import samples_of_curves
+from mien.analysis.samples import SAMPLED, samples_of_curves
 from mien.synthesis import blink
 
 
@@ -217,3 +217,12 @@ def test_quality_is_lower_for_a_faint_or_unconfirmed_event():
     clear, faint, unconfirmed = mien.find_events(TIME_S, left, np.where(TIME_S < 2, left, np.nan))
     assert clear.quality > 0.9 > 0.7 > max(faint.quality, unconfirmed.quality)
     assert clear.peak_frame == left.argmax()
+
+
+@pytest.mark.parametrize(("error", "expected"), [(0.05, ["partial"]), (0.3, [])])
+def test_a_lone_partial_must_exceed_the_lids_own_error(error, expected):
+    time_s = np.arange(0, 3, 1 / 30)
+    samples = samples_of_curves(time_s, curve(time_s, (1, 0.5)), 0 * time_s)
+    samples[SAMPLED.index("lid_error_left")] = error
+    detector = EventDetector(0, mien.Thresholds(), 0)
+    assert kinds(detector.add(samples) + detector.flush()) == expected

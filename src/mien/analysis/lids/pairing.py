@@ -64,7 +64,7 @@ class LidPair:
     ) -> None:
         self._time_s = time_s
         self._lids = [smooth(time_s, bridge(time_s, lid, thresholds.closed)) for lid in lids]
-        self._apertures_mm, self._errors = apertures_mm, np.minimum(errors, MOST_EXCUSED)
+        self._apertures_mm, self._errors = apertures_mm, errors
         self._looks_down = eye_pitch_deg > LOOK_DOWN_DEG
         self._thresholds = thresholds
 
@@ -106,10 +106,16 @@ class LidPair:
         if len(closure.flanks) < 2 and kind != "long" and not under_way:
             return None
         alone = other is None or other.amplitude < limits.wink_other
-        slight = not closes and own.amplitude < LONE_PARTIAL_FACTOR * limits.min_amplitude
+        slight = not closes and own.amplitude < self._least_lone_amplitude(lead)
         if alone and (slight or closure.width_s("half_s") < MIN_LONE_HALF_S):
             return None
         return kind, own, other
+
+    def _least_lone_amplitude(self, lead: Lead) -> float:
+        """Rest and peak can each be off by the lid's error, as on an eye beside the nose."""
+        errors = self._errors[lead.eye, self._between(*lead.closure.span_s("base_s"))]
+        by_error = 2 * float(np.nan_to_num(errors).sum()) / max(len(errors), 1)
+        return max(LONE_PARTIAL_FACTOR * self._thresholds.min_amplitude, by_error)
 
     def _kind_of_closed(self, lead: Lead, other: EyeEvent | None) -> Kind:
         limits, during = self._thresholds, self._between(*lead.closure.span_s("base_s"))
@@ -159,7 +165,8 @@ class LidPair:
     def _part(self, eye: int, peak: float, amplitude: float, during: slice) -> EyeEvent:
         least_mm = float(np.fmin.reduce(self._apertures_mm[eye, during], initial=np.inf))
         # A gap that the lid's own error could explain is not called one.
-        reach = np.fmax.reduce(self._lids[eye][during] + self._errors[eye, during], initial=peak)
+        excused = np.minimum(self._errors[eye, during], MOST_EXCUSED)
+        reach = np.fmax.reduce(self._lids[eye][during] + excused, initial=peak)
         complete = bool(reach >= self._thresholds.touching)
         return EyeEvent(peak, complete, least_mm if least_mm < np.inf else None, amplitude)
 

@@ -49,14 +49,10 @@ def pack_weights(weights: Floats) -> tuple[NDArray[np.int8], Floats]:
     """
     # By run, lane, block, step, half, and the place in a pair.
     parts = weights.reshape(-1, LANES, weights.shape[1] // BLOCK, _STEPS, 2, 2)
-
-    def fullest(parts: Floats) -> Floats:
-        """The greatest sum of one sign in any half of an output."""
-        signed, unsigned = (np.einsum("rlbshp->rlbh", x) for x in (parts, abs(parts)))
-        return np.asarray((abs(signed) + unsigned).max((2, 3)) / 2)
-
-    # Rounding can add a half to each of eight weights.
-    units: Floats = np.maximum(fullest(parts), 1e-20) / (_MOST_IN_HALF - 4)
+    signed, unsigned = (np.einsum("rlbshp->rlbh", x) for x in (parts, abs(parts)))
+    fullest = (abs(signed) + unsigned).max((2, 3)) / 2  # the greatest sum of one sign in a half
+    # Rounding can add a half to each of its eight weights.
+    units = np.maximum(fullest, 1e-20) / (_MOST_IN_HALF - 4)
     whole = np.rint(parts / units[..., None, None, None, None])
     return whole.transpose(0, 2, 3, 1, 4, 5).astype(np.int8).ravel(), units.ravel()
 

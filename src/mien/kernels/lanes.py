@@ -27,6 +27,7 @@ from mien.kernels.memory import address_of
 LANES = 16
 _FLOAT, _INT, _WORD = ir.FloatType(), ir.IntType(32), cgutils.intp_t
 FLOATS, INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
+_PAIR = ir.IntType(16)  # of neighbouring pixels, the left one in its low byte
 _FLAGS = ("reassoc", "contract", "nsz")
 _CACHE_LINE = 64
 intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
@@ -296,22 +297,13 @@ def four_pixels(_: Any, pixels: Any, columns: Any, row: Any, column: Any) -> Any
             last = builder.add(places, spread(builder, builder.add(width, _INT(1))))
             list(_lane_pointers(context, builder, pixels, values[0], last))
 
-        def pair_at(pointer: Any) -> Any:
-            pair = builder.load(builder.bitcast(pointer, ir.IntType(16).as_pointer()), align=1)
-            return builder.zext(pair, _INT)
-
-        fours = _lanes_of(
-            builder,
-            (
-                builder.or_(
-                    pair_at(above), builder.shl(pair_at(builder.gep(above, [width])), _INT(16))
-                )
-                for above in _lane_pointers(context, builder, pixels, values[0], places)
-            ),
-            INTS,
-        )
-        greys = (builder.lshr(fours, INTS([bits] * LANES)) for bits in (0, 8, 16, 24))
-        floats = [builder.sitofp(builder.and_(grey, INTS([255] * LANES)), FLOATS) for grey in greys]
+        above = list(_lane_pointers(context, builder, pixels, values[0], places))
+        floats = []
+        for pointers in (above, [builder.gep(pointer, [width]) for pointer in above]):
+            loaded = (builder.load(builder.bitcast(p, _PAIR.as_pointer()), align=1) for p in pointers)
+            pairs = builder.zext(_lanes_of(builder, loaded, ir.VectorType(_PAIR, LANES)), INTS)
+            greys = builder.and_(pairs, INTS([255] * LANES)), builder.lshr(pairs, INTS([8] * LANES))
+            floats += [builder.sitofp(grey, FLOATS) for grey in greys]
         return context.make_tuple(builder, signature.return_type, floats)
 
     return types.UniTuple(FLOAT_LANES, 4)(pixels, columns, row, column), build

@@ -300,7 +300,9 @@ def four_pixels(_: Any, pixels: Any, columns: Any, row: Any, column: Any) -> Any
         above = list(_lane_pointers(context, builder, pixels, values[0], places))
         floats = []
         for pointers in (above, [builder.gep(pointer, [width]) for pointer in above]):
-            loaded = (builder.load(builder.bitcast(p, _PAIR.as_pointer()), align=1) for p in pointers)
+            loaded = (
+                builder.load(builder.bitcast(p, _PAIR.as_pointer()), align=1) for p in pointers
+            )
             pairs = builder.zext(_lanes_of(builder, loaded, ir.VectorType(_PAIR, LANES)), INTS)
             greys = builder.and_(pairs, INTS([255] * LANES)), builder.lshr(pairs, INTS([8] * LANES))
             floats += [builder.sitofp(grey, FLOATS) for grey in greys]

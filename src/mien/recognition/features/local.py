@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from mien.arrays import Doubles, Floats, Mask
 from mien.kernels import kernel
+from mien.recognition.features.banded import Banded
 from mien.recognition.features.texture import HEIGHT, WIDTH, Texture, face_mask
 
 CELL_PX = 4
@@ -62,21 +63,21 @@ def _windows(size: int, count: int, blur_px: float) -> tuple[Floats, Floats]:
 
 
 @cache
-def _smoothing(rows: int, columns: int, blur_px: float, step_px: int) -> tuple[Floats, Floats]:
+def _smoothing(rows: int, columns: int, blur_px: float, step_px: int) -> tuple[Banded, Banded]:
     """The matrices on the left and the right that blur a map and keep every `step_px`th value."""
     left, right = (_windows(size, size // step_px, blur_px)[0] for size in (rows, columns))
-    return left, right.T.copy()
+    return Banded(left), Banded(right.T)
 
 
 def _pool(maps: Floats) -> Floats:
     """(..., rows, columns) to (..., ROWS, COLUMNS)."""
-    *planes, rows, columns = maps.shape
+    rows, columns = maps.shape[-2:]
     left, right = _smoothing(rows, columns, _CELL_BLUR * rows / ROWS, rows // ROWS)
-    return ((left @ maps).reshape(-1, columns) @ right).reshape(*planes, ROWS, COLUMNS)
+    return left @ maps @ right
 
 
 @cache
-def _gabor_bank(height: int, width: int, wavelength_px: float) -> tuple[Floats, Floats]:
+def _gabor_bank(height: int, width: int, wavelength_px: float) -> tuple[Banded, Banded]:
     """A round Gabor filter is separable: a matrix on either side filters and halves a texture.
 
     For the angles up to a quarter turn, the left is (angles x 2 x half the height, height) and the
@@ -90,7 +91,7 @@ def _gabor_bank(height: int, width: int, wavelength_px: float) -> tuple[Floats, 
 
     angles = np.pi * np.arange(DIRECTIONS // 2 + 1) / DIRECTIONS
     right = side(width, np.cos(angles)).reshape(len(angles), width, width)
-    return side(height, np.sin(angles)).reshape(-1, height), right.mT.copy()
+    return Banded(side(height, np.sin(angles)).reshape(-1, height)), Banded(right.mT)
 
 
 def _surround(values: Floats, blur_px: float) -> Floats:

@@ -14,7 +14,7 @@ class FacePoints(Sequence[tuple[float, float]]):
     __slots__ = ("_bytes",)
 
     def __init__(self, points: Floats) -> None:
-        self._bytes = points.astype(np.float32, copy=False).tobytes()
+        self._bytes = points.tobytes()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         return np.array(np.frombuffer(self._bytes, np.float32).reshape(-1, 2), dtype, copy=copy)

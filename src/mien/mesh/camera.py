@@ -39,7 +39,8 @@ class Camera(NamedTuple):
 
 def sideways_mm(state: Doubles, reference: Doubles) -> float:
     """How far apart two positions look across the view, at the depth of `reference`."""
-    return math.dist(state[3:5] * (reference[5] / state[5]), reference[3:5])
+    (x, y, z), (other_x, other_y, other_z) = state[3:POSE].tolist(), reference[3:POSE].tolist()
+    return math.hypot(x * other_z / z - other_x, y * other_z / z - other_y)
 
 
 Vector = tuple[float, float, float]

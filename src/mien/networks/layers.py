@@ -44,7 +44,9 @@ class Layers(Struct):
     first_weights: Floats
     """(17, lanes): the first convolution's filter, and its bias."""
     bordered: Floats
-    """Room for a patch, within a border of zeros."""
+    """Flat room for a patch, within a border of zeros."""
+    first_taps: Indices
+    """From that filter's corner to each of its pixels there."""
     starts: Indices
     """(layers + 1, 3): each later layer's first entry in `corners`, `taps` and `terms`."""
     corners: Indices
@@ -67,7 +69,7 @@ class Layers(Struct):
     def of(cls, layers: Sequence[Layer], rows: int, columns: int) -> "Layers":
         """The first layer must be 4x4, with a stride of 2 and one run of outputs."""
         first, *later = layers
-        bordered = zeros(rows + 2, columns + 2)
+        bordered = np.arange((rows + 2) * (columns + 2), dtype=np.int32).reshape(rows + 2, -1)
         patch_columns, rows, columns = columns, rows // _FIRST_STRIDE, columns // _FIRST_STRIDE
         values = zeros(rows * columns * LANES)
         corners, taps, targets, weights, terms, used = [], [], [], [], [], 0
@@ -88,7 +90,8 @@ class Layers(Struct):
         counts = [[0, *map(len, entries)] for entries in (corners, taps, terms)]
         return cls(
             padded(np.vstack([first.weights.reshape(LANES, -1).T, first.biases[0]])),
-            bordered,
+            zeros(bordered.size),
+            bordered[:_FIRST_SIZE, :_FIRST_SIZE].flatten(),
             np.cumsum(counts, 1, np.int32).T.copy(),
             np.concatenate(corners),
             np.concatenate(taps),
@@ -121,24 +124,23 @@ def run_layers(layers: Layers, patch: Floats, sight: Floats, outputs: Floats) ->
 def _convolve_floats(layers: Layers, patch: Floats) -> tuple[int, float]:
     """Returns how many runs of `values` it has filled, and their peak."""
     bordered, weights, values = layers.bordered, layers.first_weights, layers.values
-    rows, columns = len(bordered) - 2, layers.columns
+    rows, columns, width = len(patch) // layers.columns, layers.columns, layers.columns + 2
     for row in range(rows):
         for i in runs(0, columns):
-            bordered[row + 1, i + 1] = patch[i + row * columns]
-    peak, at, step = lanes(0), 0, _FIRST_STRIDE
+            bordered[i + ((row + 1) * width + 1)] = patch[i + row * columns]
+    peak, at, step, taps = lanes(0), 0, _FIRST_STRIDE, layers.first_taps
     for run in runs(0, LANES):
         for top in range(0, rows, step):
             for left in range(0, columns, 4 * step):
-                # Four pixels share each fetch of a weight.
-                a = b = c = d = weights[_FIRST_SIZE**2, run]
-                for y in range(_FIRST_SIZE):
-                    greys = bordered[top + y]
-                    for x in range(_FIRST_SIZE):
-                        weight, i = weights[_FIRST_SIZE * y + x, run], np.uintp(left + x)
-                        a += weight * greys[i]
-                        b += weight * greys[i + np.uintp(step)]
-                        c += weight * greys[i + np.uintp(2 * step)]
-                        d += weight * greys[i + np.uintp(3 * step)]
+                # Four pixels share each fetch of a weight. Unsigned places need no test.
+                a = b = c = d = weights[len(taps), run]
+                greys = bordered[top * width + left :]
+                for tap in range(len(taps)):
+                    weight, i = weights[tap, run], np.uintp(np.uint32(taps[tap]))
+                    a += weight * greys[i]
+                    b += weight * greys[i + np.uintp(step)]
+                    c += weight * greys[i + np.uintp(2 * step)]
+                    d += weight * greys[i + np.uintp(3 * step)]
                 values[run + at], values[run + (at + LANES)] = a, b
                 values[run + (at + 2 * LANES)], values[run + (at + 3 * LANES)] = c, d
                 peak, at = max(max(max(a, b), max(c, d)), peak), at + 4 * LANES

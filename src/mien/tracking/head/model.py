@@ -81,8 +81,7 @@ class HeadModel:
         self.shape, self.rest_actions = fit.shape, rest_actions
         state = np.concatenate([fit.state[:POSE], fitted - rest_actions, np.zeros(DEPTH_UNITS)])
         self.surface = person_surface(mesh, mesh.vertices(fit.shape, rest_actions), state)
-        self._outer_corners = mesh.eye_corners[:, 0]
-        self._eye_span_mm = math.dist(*self.surface.rest[:, self._outer_corners].T.tolist())
+        self._eye_span_mm = math.dist(*self.surface.rest[:, mesh.eye_corners[:, 0]].T.tolist())
         self.state: Doubles = state
         """Pose, actions and depth coefficients on the latest frame."""
         self._depth_prior = np.zeros(DEPTH_UNITS)
@@ -213,9 +212,12 @@ class HeadModel:
 
     def between_eyes(self) -> tuple[float, float, float]:
         """`x_px`, `y_px` and `size_px` of `Face`, nearly."""
-        (x, y, depth_mm), other = self.points()[:, self._outer_corners].T.tolist()
-        size_px = self._eye_span_mm * self.camera.focal_y * 2 / (depth_mm + other[2])
-        return (x + other[0]) / 2, (y + other[1]) / 2, size_px
+        (x, y, z), (focal_x, focal_y, centre_x, centre_y) = self.state[3:POSE].tolist(), self.camera
+        return (
+            centre_x + focal_x * x / z,
+            centre_y + focal_y * y / z,
+            focal_y * self._eye_span_mm / z,
+        )
 
     def is_at(self, x: float, y: float) -> bool:
         """Whether a pixel lies near the middle of this face."""

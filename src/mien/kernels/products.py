@@ -80,33 +80,30 @@ def add_products(_: Any, sums: Any, inputs: Any, at: Any, weights: Any, weights_
             quad = spread(builder, builder.load(builder.gep(quads, [_INT(step)]), align=1))
             repeated = builder.bitcast(_pick(builder, quad, quad, range(size // 4)), vector)
             row = builder.load(builder.gep(rows, [_INT(step * count + part)]), align=1)
-            return _paired_products(builder, of_bytes, builder.zext, repeated, row)
+            return _paired_products(builder, of_bytes, builder.lshr, repeated, row)
 
         parts = []
         for part in range(count):
             halves = reduce(builder.add, (step_of(part, step) for step in range(_STEPS)))
-            parts.append(_paired_products(builder, of_shorts, builder.sext, halves, ones))
+            parts.append(_paired_products(builder, of_shorts, builder.ashr, halves, ones))
         return builder.add(values[0], _pick(builder, parts[0], parts[-1], range(LANES)))
 
     return WHOLE_LANES(sums, inputs, at, weights, weights_at), build
 
 
 def _paired_products(
-    builder: Any, instruction: str | None, widen: Callable[..., Any], inputs: Any, weights: Any
+    builder: Any, instruction: str | None, shift_down: Callable[..., Any], inputs: Any, weights: Any
 ) -> Any:
     """The sum of each two neighbouring products, in numbers of twice the width."""
-    count = inputs.type.count
-    result = ir.VectorType(ir.IntType(2 * inputs.type.element.width), count // 2)
+    count, width = inputs.type.count // 2, inputs.type.element.width
+    result = ir.VectorType(ir.IntType(2 * width), count)
     if instruction:
         return call(builder, instruction, result, inputs, weights)
-    even, odd = (
-        builder.mul(
-            widen(_pick(builder, inputs, inputs, range(first, count, 2)), result),
-            builder.sext(_pick(builder, weights, weights, range(first, count, 2)), result),
-        )
-        for first in range(2)
+    upper, bits = [builder.bitcast(x, result) for x in (inputs, weights)], result([width] * count)
+    lower = [builder.shl(x, bits) for x in upper]
+    return builder.add(
+        *(builder.mul(shift_down(x, bits), builder.ashr(w, bits)) for x, w in (lower, upper))
     )
-    return builder.add(even, odd)
 
 
 def _pick(builder: Any, one: Any, other: Any, places: range) -> Any:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
+from mien.kernels.lanes import zeros
 from mien.networks.layers import Layer, Layers, run_layers
 
 ROWS, COLUMNS = 24, 32
@@ -34,7 +35,7 @@ def in_floats(layers, patch, sight):
 
 
 def test_8_bits_give_what_floats_give_whatever_came_before(layers):
-    network, outputs = Layers.of(layers, ROWS, COLUMNS), np.zeros(20, np.float32)
+    network, outputs = Layers.of(layers, ROWS, COLUMNS, zeros(3072)), np.zeros(20, np.float32)
     rng = np.random.default_rng(1)
     for contrast in (1, 100, 0, 1):
         patch = np.float32(contrast * rng.normal(size=(ROWS, COLUMNS)))
@@ -42,3 +43,8 @@ def test_8_bits_give_what_floats_give_whatever_came_before(layers):
         run_layers(network, patch.ravel(), sight, outputs)
         expected = in_floats(layers, patch, sight)
         assert abs(outputs - expected).max() < 0.1 * expected.std()
+
+
+def test_layers_that_would_overrun_their_room_are_refused(layers):
+    with pytest.raises(ValueError, match="cannot run"):
+        Layers.of(layers, ROWS, COLUMNS, zeros(3056))

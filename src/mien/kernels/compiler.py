@@ -76,20 +76,18 @@ def fixed_types(function: Function) -> Function:
     strides, and be read-only.
     """
     dispatcher: Any = function
-    is_compiled = False
     first_call = threading.Lock()
 
-    def call(*arguments: Any) -> Any:
-        nonlocal is_compiled
-        if not is_compiled:
-            with first_call:
-                if not is_compiled:
-                    dispatcher.compile(tuple(map(_widest_type, arguments)))
-                    dispatcher.disable_compile()
-                    is_compiled = True
-        return dispatcher(*arguments)
+    def compile_once(*arguments: Any) -> Any:
+        with first_call:
+            if not dispatcher.signatures:
+                dispatcher.compile(tuple(map(_widest_type, arguments)))
+                dispatcher.disable_compile()
+        return dispatcher
 
-    return cast(Function, call)
+    # Numba asks this only when it has nothing to run, so later calls pass through no Python.
+    dispatcher._compile_for_args = compile_once
+    return function
 
 
 def _widest_type(value: Any) -> Any:

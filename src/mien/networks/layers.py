@@ -50,14 +50,15 @@ class Layers(Struct):
     starts: Indices
     """(layers + 1, 3): each later layer's first entry in `corners`, `taps` and `terms`."""
     corners: Indices
-    """For each output pixel, where its filter begins in `inputs`."""
+    """(pixels, 3): where an output's filter begins in `inputs`, and the range of its taps that lie
+    neither above nor below the picture."""
     taps: Indices
-    """From there to each tap."""
+    """From a filter's corner to each tap."""
     weights: NDArray[np.int8]
     terms: Floats
     """(4, outputs): the weights' unit, then `Layer.biases`."""
     values: Floats
-    """A layer's outputs, by run of channels and then by pixel."""
+    """Room for a layer's outputs, by run of channels and then by pixel."""
     targets: Indices
     """For each such run of each layer, its place in `inputs`."""
     inputs: Pixels
@@ -66,42 +67,70 @@ class Layers(Struct):
     """Of a patch: a whole number of runs."""
 
     @classmethod
-    def of(cls, layers: Sequence[Layer], rows: int, columns: int) -> "Layers":
-        """The first layer must be 4x4, with a stride of 2 and one run of outputs."""
+    def of(cls, layers: Sequence[Layer], rows: int, columns: int, room: Floats) -> "Layers":
+        """For patches of this size. Networks that take turns may share their `room` for `values`.
+
+        The first layer is 4x4, with a stride of 2 and one run of outputs. The others have more.
+        """
         first, *later = layers
         bordered = np.arange((rows + 2) * (columns + 2), dtype=np.int32).reshape(rows + 2, -1)
-        patch_columns, rows, columns = columns, rows // _FIRST_STRIDE, columns // _FIRST_STRIDE
-        values = zeros(rows * columns * LANES)
-        corners, taps, targets, weights, terms, used = [], [], [], [], [], 0
-        for filters, biases, stride in later:
-            height, width, channels = filters.shape[1:]
-            # An odd pixel of border goes to the far side.
-            near, far = ((max(height - stride, 0) + odd) // 2 for odd in range(2))
-            shape = rows + near + far, columns + near + far, channels // BLOCK
-            blocks = used + BLOCK * np.arange(np.prod(shape), dtype=np.int32).reshape(shape)
-            targets.append(blocks[near:, near:][:rows, :columns].transpose(2, 0, 1).ravel())
-            taps.append(blocks[:height, :width].ravel() - used)
-            origins = blocks[: shape[0] - height + 1 : stride, : shape[1] - width + 1 : stride, 0]
-            corners.append(origins.ravel())
-            (rows, columns), used = origins.shape, used + BLOCK * blocks.size
-            packed, units = pack_weights(padded(filters.reshape(len(filters), -1).T).T)
+        size, used = (rows // _FIRST_STRIDE, columns // _FIRST_STRIDE), 0
+        reaches, weights, terms = [], [], []
+        for layer in later:
+            reaches.append(reach := _reach(layer, *size, used))
+            size, used = reach.size, reach.end
+            packed, units = pack_weights(padded(layer.weights.reshape(len(layer.weights), -1).T).T)
             weights.append(packed)
-            terms.append(np.vstack([units, padded(biases)]).T)
+            terms.append(np.vstack([units, padded(layer.biases)]).T)
+        corners, taps, targets, *_ = zip(*reaches, strict=True)
+        fits = BLOCK * max(map(len, targets)) <= len(room) and min(map(len, terms)) > LANES
+        if not fits or first.weights.shape != (LANES, _FIRST_SIZE, _FIRST_SIZE, 1):
+            raise ValueError("the kernels cannot run these layers")  # and they check no bounds
         counts = [[0, *map(len, entries)] for entries in (corners, taps, terms)]
         return cls(
             padded(np.vstack([first.weights.reshape(LANES, -1).T, first.biases[0]])),
             zeros(bordered.size),
             bordered[:_FIRST_SIZE, :_FIRST_SIZE].flatten(),
             np.cumsum(counts, 1, np.int32).T.copy(),
-            np.concatenate(corners),
+            np.concatenate(corners, dtype=np.int32),
             np.concatenate(taps),
             padded(np.concatenate(weights)),
             padded(np.concatenate(terms).T),
-            values,
+            room,
             np.concatenate(targets),
             zeros(used, dtype=np.uint8),
-            patch_columns,
+            columns,
         )
+
+
+class _Reach(NamedTuple):
+    """One layer's part of these fields of `Layers`."""
+
+    corners: Indices
+    taps: Indices
+    targets: Indices
+    size: tuple[int, int]
+    """The rows and columns of its outputs."""
+    end: int
+    """Of its inputs."""
+
+
+def _reach(layer: Layer, rows: int, columns: int, start: int) -> _Reach:
+    """For inputs of this size, which lie from `start` on."""
+    (height, width, channels), stride = layer.weights.shape[1:], layer.stride
+    # An odd pixel of border goes to the far side.
+    near, far = ((max(height - stride, 0) + odd) // 2 for odd in range(2))
+    shape = rows + near + far, columns + near + far, channels // BLOCK
+    blocks = start + BLOCK * np.arange(np.prod(shape), dtype=np.int32).reshape(shape)
+    targets = blocks[near:, near:][:rows, :columns].transpose(2, 0, 1).ravel()
+    taps = blocks[:height, :width].ravel() - start
+    origins = blocks[: shape[0] - height + 1 : stride, : shape[1] - width + 1 : stride, 0]
+    tops = np.repeat(stride * np.arange(len(origins)), origins.shape[1]) - near
+    inside = np.clip([-tops, rows - tops], 0, height) * len(taps) // height
+    corners = np.column_stack([origins.ravel(), *inside])
+    return _Reach(
+        corners, taps, targets, (len(origins), origins.shape[1]), start + BLOCK * blocks.size
+    )
 
 
 @kernel
@@ -152,30 +181,32 @@ def _convolve_bytes(
     layers: Layers, layer: int, weights_at: int, unit: float, sight: Floats
 ) -> tuple[int, float, int]:
     """The same, and where the next layer's weights begin. `unit` is that of the inputs."""
-    begin, end, terms, inputs = (
-        layers.starts[layer],
-        layers.starts[layer + 1],
-        layers.terms,
-        layers.inputs,
-    )
+    begin, end = layers.starts[layer], layers.starts[layer + 1]
     corners, taps = layers.corners[begin[0] : end[0]], layers.taps[begin[1] : end[1]]
-    weights, peak, at = layers.weights, lanes(0), 0
-    for o in runs(begin[2], end[2]):
-        scale = terms[0, o] * unit
-        bias = terms[1, o] + terms[2, o] * sight[0] + terms[3, o] * sight[1]
-        for pixel in range(len(corners)):
-            sums = no_products()
-            for tap in range(len(taps)):
-                sums = add_products(
-                    sums,
-                    inputs,
-                    corners[pixel] + taps[tap],
-                    weights,
-                    weights_at + tap * BLOCK_WEIGHTS,
-                )
-            value = as_floats(sums) * scale + bias
-            for i in runs(at, at + LANES):
-                layers.values[i] = value
-            peak, at = max(value, peak), at + LANES
-        weights_at += len(taps) * BLOCK_WEIGHTS
-    return at // LANES, -least(0 - peak), weights_at
+    weights, terms, inputs, peak = layers.weights, layers.terms, layers.inputs, lanes(0)
+    count, span = (end[2] - begin[2]) // LANES, len(taps) * BLOCK_WEIGHTS
+    # Two runs of outputs share each fetch of an input. Of an odd number, one is done twice.
+    for pair in range(0, count, 2):
+        run = min(pair, count - 2)
+        own = weights_at + run * span
+        for i in runs(0, LANES):
+            scale, bias = _terms(terms, i + (begin[2] + run * LANES), unit, sight)
+            other_scale, other_bias = _terms(terms, i + (begin[2] + (run + 1) * LANES), unit, sight)
+            for pixel in range(len(corners)):
+                sums = other_sums = no_products()
+                for tap in range(np.uint32(corners[pixel, 1]), np.uint32(corners[pixel, 2])):
+                    at, tap_at = corners[pixel, 0] + taps[tap], own + tap * BLOCK_WEIGHTS
+                    sums = add_products(sums, inputs, at, weights, tap_at)
+                    other_sums = add_products(other_sums, inputs, at, weights, tap_at + span)
+                one = as_floats(sums) * scale + bias
+                other = as_floats(other_sums) * other_scale + other_bias
+                layers.values[i + (run * len(corners) + pixel) * LANES] = one
+                layers.values[i + ((run + 1) * len(corners) + pixel) * LANES] = other
+                peak = max(max(one, other), peak)
+    return count * len(corners), -least(0 - peak), weights_at + count * span
+
+
+@inner_kernel
+def _terms(terms: Floats, run: int, unit: float, sight: Floats) -> tuple[float, float]:
+    """The factor and the bias that turn a run of sums into outputs."""
+    return terms[0, run] * unit, terms[1, run] + terms[2, run] * sight[0] + terms[3, run] * sight[1]

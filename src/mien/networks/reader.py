@@ -4,7 +4,6 @@ import threading
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
@@ -12,6 +11,9 @@ from mien.arrays import Floats
 from mien.kernels import Struct, inner_kernel
 from mien.kernels.lanes import zeros
 from mien.networks.layers import Layer, Layers, run_layers
+
+_PATCHES = {"eye": 2, "mouth": 1, "brow": 2}  # on a frame
+_MOST_VALUES = 24 * 24 * 16  # the mouth's, after its first layer
 
 
 class Reader(Struct):
@@ -26,7 +28,7 @@ class Reader(Struct):
     """(n, outputs)"""
 
     @classmethod
-    def load(cls, part: str, count: int) -> "Reader":
+    def load(cls, part: str, count: int, room: Floats) -> "Reader":
         """For `count` patches on a frame."""
         with files("mien.networks").joinpath(f"readers/{part}.npz").open("rb") as file:
             arrays = dict(np.load(file))
@@ -36,7 +38,8 @@ class Reader(Struct):
         ]
         rows, columns = arrays["patch_size"].tolist()
         sights, outputs = (np.zeros((count, n), np.float32) for n in (2, len(layers[-1].weights)))
-        return cls(Layers.of(layers, rows, columns), zeros(count, rows * columns), sights, outputs)
+        patches = zeros(count, rows * columns)
+        return cls(Layers.of(layers, rows, columns, room), patches, sights, outputs)
 
 
 def save_reader(path: Path, layers: Sequence[Layer], rows: int, columns: int) -> None:
@@ -65,5 +68,7 @@ _LOADED = threading.local()
 def own_readers() -> Readers:
     """Those of this thread, since they hold their room to work."""
     if not hasattr(_LOADED, "readers"):
-        _LOADED.readers = Readers(*map(Reader.load, ("eye", "mouth", "brow"), (2, 1, 2)))
-    return cast(Readers, _LOADED.readers)
+        room = zeros(_MOST_VALUES)  # one for all takes less of the processor's cache
+        _LOADED.readers = Readers(*(Reader.load(*entry, room) for entry in _PATCHES.items()))
+    readers: Readers = _LOADED.readers
+    return readers

@@ -1,6 +1,12 @@
 import pytest
 
+from mien.kernels import kernel
 from mien.tracking.eyes.relaxed_gap import RelaxedGap, observe_gap
+
+
+@kernel
+def observe(relaxed, gap_mm, pitch_deg):
+    observe_gap(relaxed, gap_mm, pitch_deg, 0.1)
 
 
 def relaxed_mm(*stretches):
@@ -8,7 +14,7 @@ def relaxed_mm(*stretches):
     relaxed = RelaxedGap.unknown()
     for gap_mm, pitch_deg, length_s in stretches:
         for _ in range(10 * length_s):
-            observe_gap(relaxed, gap_mm, pitch_deg, 0.1)
+            observe(relaxed, gap_mm, pitch_deg)
     return relaxed.mm
 
 

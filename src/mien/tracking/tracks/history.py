@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mien.arrays import Doubles, Floats
+from mien.kernels import kernel
+from mien.kernels.lanes import lanes, runs, total
 from mien.mesh.camera import place
 from mien.mesh.fitting import fit_landmarks
 from mien.mesh.wireframe import Wireframe, shipped_wireframe
@@ -21,6 +23,7 @@ from mien.recognition.models.background import STEADY_SHARE, unit
 from mien.recognition.models.vectors import descriptor_of
 from mien.recognition.threads import one_thread
 from mien.tracking.crop import Crop
+from mien.tracking.head.kernels import Head
 from mien.tracking.head.model import HeadModel
 from mien.tracking.tracks.verification import landmarks_at
 
@@ -39,9 +42,20 @@ _STEADINESS_POWER = 1.5  # and much less if the face is lively or noisy
 
 def unit_detail(head: HeadModel) -> Floats:
     """What is seen of the head model's latest texture, of length 1."""
-    detail = head.texture.detail * head.memory.seen
-    detail *= 1 / math.sqrt(detail.dot(detail) + 1e-9)
+    detail = np.empty_like(head.texture.detail)
+    _fill_unit_detail(head.struct, detail)
     return detail
+
+
+@kernel
+def _fill_unit_detail(head: Head, detail: Floats) -> None:
+    squares = lanes(0)
+    for i in runs(0, len(detail)):
+        detail[i] = head.texture.detail[i] * head.memory.seen[i]
+        squares += detail[i] * detail[i]
+    gain = 1 / math.sqrt(total(squares) + 1e-9)
+    for i in runs(0, len(detail)):
+        detail[i] *= gain
 
 
 class HeadSample:

@@ -160,7 +160,8 @@ class HeadModel:
             register(head, other, elapsed_s, _LOOSE, True)
             if register(head, other, elapsed_s, _LOOSE, False) > match:
                 trial = other
-            register(head, trial, elapsed_s, _LOOSE, False)
+            else:
+                register(head, trial, elapsed_s, _LOOSE, False)  # which takes its texture again
         self._read_scores()
         return trial
 

@@ -34,13 +34,13 @@ class Cost(NamedTuple):
     processor_s: float
     peak_mb: float = 0.0
 
-    def beside(self, peer: "Cost") -> str:
+    def beside(self, peer: Cost) -> str:
         return (
             f"{self.wall_s:.1f} s against {peer.wall_s:.1f} s: {self.wall_s / peer.wall_s:.2f} "
             f"times, and {self.processor_s / peer.processor_s:.2f} times the processor time"
         )
 
-    def less(self, other: "Cost") -> "Cost":
+    def less(self, other: Cost) -> Cost:
         return Cost(self.wall_s - other.wall_s, self.processor_s - other.processor_s)
 
 

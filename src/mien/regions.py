@@ -12,7 +12,7 @@ class Box(NamedTuple):
     top: int
     bottom: int
 
-    def mirrored(self) -> "Box":
+    def mirrored(self) -> Box:
         return Box(-self.right, -self.left, self.top, self.bottom)
 
 

@@ -145,7 +145,7 @@ def find_events(
     try:
         curves = [time_s, lid_left, lid_left if lid_right is None else lid_right]
         columns = np.array([np.asarray(curve, np.float64) for curve in curves])
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("the times and the curves must be numbers, and equally many") from None
     if columns.ndim != 2:
         raise InputError(f"the times and the curves must be 1-dimensional, not {columns.shape[1:]}")

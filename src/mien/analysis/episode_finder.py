@@ -115,7 +115,7 @@ class EpisodeFinder:
         head = np.where(shows_head(rows), [_away_deg(rows, self._rules), rows["pitch_deg"]], np.nan)
         measures = (rows["smile"], _gape(rows), *head)
         for kind, finder, values in zip(EPISODE_KINDS, self._finders, measures, strict=True):
-            for span in filter(None, map(finder.add, values.tolist(), moments)):
+            for span in filter(None, map(finder.add, values.tolist(), moments, strict=True)):
                 self._keep(kind, span)
 
     def finish(self) -> None:

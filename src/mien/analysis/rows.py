@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched, pairwise
 from operator import attrgetter
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,8 +88,7 @@ def faces_of(frames: Iterable[Frame]) -> list[Face | None]:
 
 
 def in_blocks(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
-    rest = iter(frames)
-    return iter(lambda: list(islice(rest, BLOCK_FRAMES)), [])
+    return map(list, batched(frames, BLOCK_FRAMES, strict=False))
 
 
 def replay_of(frames: Callable[[], Iterable[Frame]]) -> Replay:
@@ -103,7 +102,7 @@ def whole_or_none(number: float) -> int | None:
 def cut_at(starts: NDArray[np.intp], length: int) -> list[slice]:
     """The parts of a sequence, given where each but the first one starts."""
     edges = [0, *starts.tolist(), length]
-    return list(map(slice, edges, edges[1:]))
+    return [slice(*pair) for pair in pairwise(edges)]
 
 
 class Follower(Protocol):
@@ -111,10 +110,7 @@ class Follower(Protocol):
     def finish(self) -> None: ...
 
 
-Kind = TypeVar("Kind", bound=Follower)
-
-
-class Stays(Generic[Kind]):
+class Stays[Kind: Follower]:
     """Gives a track or a subject a follower for as long as every frame has it."""
 
     def __init__(self, begin: Callable[[int], Kind]) -> None:

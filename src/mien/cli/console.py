@@ -78,7 +78,7 @@ def complete_recordings(folder: Path) -> None:
         report_outcome(outcome)
 
 
-def report_outcome(outcome: "Outcome") -> None:
+def report_outcome(outcome: Outcome) -> None:
     if summary := outcome.summary:
         events = sum(count or 0 for track in summary.tracks for count in track.counts.values())
         counts = (summary.frames, "frame"), (len(summary.subjects), "subject"), (events, "event")

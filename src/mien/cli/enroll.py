@@ -48,7 +48,7 @@ def enroll(
         raise Exit(1)
 
 
-def learn(gallery: "Gallery") -> None:
+def learn(gallery: Gallery) -> None:
     """Bring what the gallery has learnt up to date, with a progress bar."""
     with console.progress_bar("Learning") as show:
         gallery.recogniser(show)

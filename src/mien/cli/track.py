@@ -87,7 +87,7 @@ def _parse_stretch(text: str | None) -> tuple[float, float] | None:
 
 
 def run_batch(
-    batch: "Batch", jobs: int | None = None, scheduler: str | None = None, redo: bool = False
+    batch: Batch, jobs: int | None = None, scheduler: str | None = None, redo: bool = False
 ) -> bool:
     """Runs it with progress and messages. Returns whether every clip was read whole."""
     total, done, skipped, failed = len(batch.clips), 0, 0, 0
@@ -118,7 +118,7 @@ def run_batch(
 
 def _executor(
     clips: int, jobs: int | None, scheduler: str | None
-) -> AbstractContextManager["Executor | None"]:
+) -> AbstractContextManager[Executor | None]:
     from mien.jobs.study.workers import Workers, core_count, dask_executor
 
     if scheduler:

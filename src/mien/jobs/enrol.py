@@ -46,7 +46,7 @@ def enrol_folder(
     if not people:
         raise InputError(f"{folder}: it holds no folder; make one for each person, of their photos")
     enrolments = [Enrolment(person.name) for person in people]
-    files = list(map(_labelled, people, enrolments))
+    files = list(map(_labelled, people, enrolments, strict=True))
     done, total = 0, sum(map(len, files))
     if loose := [path for path in _entries(folder) if is_photo(path) or is_video(path)]:
         yield Enrolment("", skipped=[f"{path}: not in a person's folder" for path in loose])

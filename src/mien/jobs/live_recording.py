@@ -36,7 +36,7 @@ _FINISHED = "live"  # stands for the job's digest
 class LiveRecording:
     """`measure` each picture, then `finish`, or `rescue` if either raised."""
 
-    def __init__(self, folder: Path, clip: Clip, options: TrackOptions, tracker: "Tracker") -> None:
+    def __init__(self, folder: Path, clip: Clip, options: TrackOptions, tracker: Tracker) -> None:
         self._source: Path | str = clip.name if clip.is_live else Path(clip.name)
         origin = Origin("live", uuid.uuid4().hex)
         with ExitStack() as stack:

@@ -38,7 +38,7 @@ class TwoPasses:
     """`measure` each picture, `finish`, then commit the files."""
 
     def __init__(
-        self, files: ResultFiles, clip: Clip, options: TrackOptions, tracker: "Tracker"
+        self, files: ResultFiles, clip: Clip, options: TrackOptions, tracker: Tracker
     ) -> None:
         require_exporters(options.formats)
         if options.rest_s and clip.duration_s and options.rest_s[0] >= clip.duration_s:

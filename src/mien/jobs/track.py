@@ -55,7 +55,7 @@ def track(
             yield freezes.update(Frame(picture.index, picture.time_s, tuple(found)), picture.grey)
 
 
-def tracker_for(options: TrackOptions, pixel_aspect: float = 1.0) -> "Tracker":
+def tracker_for(options: TrackOptions, pixel_aspect: float = 1.0) -> Tracker:
     """`pixel_aspect` is the clip's own. It holds unless the options state another."""
     from mien.tracking.tracker import Tracker  # a batch starts its workers sooner without Numba
 
@@ -102,7 +102,7 @@ def _first_pass(
     clip: Clip,
     options: TrackOptions,
     files: ResultFiles,
-    tracker: "Tracker",
+    tracker: Tracker,
     passes: TwoPasses,
     threads: int,
     progress: Progress | None,

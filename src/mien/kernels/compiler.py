@@ -7,13 +7,11 @@ from collections.abc import Callable
 from functools import cache
 from numbers import Number
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.extending import is_jitted, register_jitable
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {
     # Enough freedom to reorder sums, while NaN and infinity keep their meaning.
@@ -27,23 +25,23 @@ _INNER_KERNELS: set[Callable[..., Any]] = set()
 _ANY_PICTURE = numba.types.Array(numba.uint8, 3, "A", readonly=True)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function of plain loops over arrays and structs."""
     return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(_renamed(function)))
 
 
-def inner_kernel(function: Function, **options: bool) -> Function:
+def inner_kernel[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     """For a step that only other kernels call. It takes less time to compile."""
     _INNER_KERNELS.add(_renamed(function))
     return cast(Function, register_jitable(**_OPTIONS, **options)(function))
 
 
-def inlined_kernel(function: Function) -> Function:
+def inlined_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """For an inner kernel that is the body of a loop, yet too long for LLVM to put it there."""
     return inner_kernel(function, forceinline=True)
 
 
-def _renamed(function: Function) -> Function:
+def _renamed[Function: Callable[..., Any]](function: Function) -> Function:
     """Numba checks a cached kernel against its own file only.
 
     With the module's constants and the kernels that it imports in its name, a change to one of
@@ -68,7 +66,7 @@ def _source(path: str) -> bytes:
     return Path(path).read_bytes()
 
 
-def fixed_types(function: Function) -> Function:
+def fixed_types[Function: Callable[..., Any]](function: Function) -> Function:
     """For a kernel that is called on every frame: it keeps the types of its first call.
 
     Numbers are converted to those, and other arrays or structs raise. Numba would otherwise compile

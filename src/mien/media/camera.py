@@ -24,7 +24,7 @@ def open_camera(number: int, size: tuple[int, int] | None, fps: float | None) ->
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     camera = _connect(number)
 
-    def frames() -> Generator[Decoded | Damage, None, None]:
+    def frames() -> Generator[Decoded | Damage]:
         while (shot := camera.read())[0]:
             frame = av.VideoFrame.from_ndarray(np.asarray(shot[1], np.uint8), "bgr24")
             yield Decoded(frame, time.perf_counter())

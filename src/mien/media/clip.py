@@ -144,7 +144,7 @@ class Clip:
             raise InputError("it has several frames but no timing: give its rate with --fps")
         return USUAL_FPS, chain(start, items)
 
-    def _read(self, items: _Items) -> Generator[Picture, None, None]:
+    def _read(self, items: _Items) -> Generator[Picture]:
         reading, clock = self._reading, _Clock(1 / self.fps)
         end_s = reading.end_s or math.inf
         index, time_s, damage = 0, 0.0, None

@@ -27,7 +27,7 @@ class Damage(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    frames: Generator[Decoded | Damage, None, None]
+    frames: Generator[Decoded | Damage]
     fps: float | None
     """The nominal rate, if the source states one."""
     duration_s: float | None = None

@@ -23,6 +23,6 @@ def is_joined_jpegs(path: Path) -> bool:
         return False
     try:
         first, second = (Image.open(io.BytesIO(data[at:])) for at in (0, seam.end()))
-    except (OSError, Image.DecompressionBombError):  # the decoder will name the fault
+    except OSError, Image.DecompressionBombError:  # the decoder will name the fault
         return False
     return "mp" not in first.info and first.size == second.size

@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import NamedTuple, Self, cast
 
 import av
@@ -38,7 +37,7 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, frame: av.VideoFrame, mirrored: bool) -> Self:
         """FFmpeg gives both a phone's rotation and EXIF orientation as a display matrix."""
-        stored = _without_colour_profile(frame).side_data.get("DISPLAYMATRIX")
+        stored = frame.side_data.get("DISPLAYMATRIX")
         a, b, _, c, d = np.frombuffer(bytes(stored), np.int32)[:5] if stored else (1, 0, 0, 0, 1)
         transpose = bool(abs(b) > abs(a))
         to_x, to_y = (c, b) if transpose else (a, d)
@@ -84,20 +83,6 @@ class Layout(NamedTuple):
             axes = -1 if self.flip_x and self.flip_y else int(self.flip_x)
             pixels = cast(Pixels, cv2.flip(pixels, axes))
         return pixels
-
-
-def _without_colour_profile(frame: av.VideoFrame) -> av.VideoFrame:
-    """PyAV 18 crashes if it lists side data that include a named ICC profile, as PNGs have."""
-    graph = av.filter.Graph()
-    graph.link_nodes(
-        graph.add_buffer(
-            width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)
-        ),
-        graph.add("sidedata", "mode=delete:type=ICC_PROFILE"),
-        graph.add("buffersink"),
-    ).configure()
-    graph.vpush(frame)
-    return graph.vpull()
 
 
 def _starts_with_luma(pixel_format: av.VideoFormat) -> bool:

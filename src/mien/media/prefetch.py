@@ -3,9 +3,6 @@
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 # Handing over small frames one by one would cost more in thread switches than decoding them.
 BATCH_PIXELS = 8_000_000
@@ -13,7 +10,7 @@ MAX_BATCH = 32
 
 
 @contextmanager
-def prefetched(items: Iterator[Item], pixels_each: int) -> Iterator[Iterator[Item]]:
+def prefetched[Item](items: Iterator[Item], pixels_each: int) -> Iterator[Iterator[Item]]:
     """The same items, and then the same error, with one batch being made while another is used.
 
     The first is begun at once, while the caller is still loading its models.
@@ -26,7 +23,7 @@ def prefetched(items: Iterator[Item], pixels_each: int) -> Iterator[Iterator[Ite
             if len(batch) == size:
                 return
 
-    def drain(batch: list[Item], filling: Future[None]) -> Generator[Item, None, None]:
+    def drain(batch: list[Item], filling: Future[None]) -> Generator[Item]:
         while filling.exception() is None and batch:
             ready, batch = batch, []
             filling = thread.submit(fill, batch)

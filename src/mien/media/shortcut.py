@@ -72,7 +72,7 @@ def seek(container: InputContainer, stream: av.VideoStream, landing: Landing) ->
         container.seek(landing.tick, stream=stream)
 
 
-def _gives_a_frame(packet: "av.Packet[av.VideoStream]", codec: str) -> bool:
+def _gives_a_frame(packet: av.Packet[av.VideoStream], codec: str) -> bool:
     if not packet.size or packet.is_corrupt or packet.has_sidedata("new_extradata"):
         return False
     if codec == "vp8":

@@ -48,7 +48,7 @@ def open_container(
         stamped = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
         rate = stream.guessed_rate if stamped else stream.codec_context.framerate
         if container.format.name.endswith("_pipe"):  # joined pictures: FFmpeg invents 25 a second
-            stamped, rate = False, None
+            stamped, rate = False, av.AVRational()
         duration_s = container.duration / av.time_base if stamped and container.duration else None
         decoded = _decode(container, stream, stamped, duration_s)
         if is_reached and stamped and isinstance(source, Path) and source.is_file():
@@ -95,7 +95,7 @@ def open_file(source: Path | str) -> InputContainer:
     if isinstance(source, str):
         options = {"analyzeduration": str(round(PROBE_S * av.time_base))}
         options["rtsp_flags"] = "prefer_tcp"  # firewalls drop UDP, and lost packets smear pictures
-        return av.open(source, metadata_errors="replace", timeout=STALL_S, options=options)
+        return av.open(source, timeout=STALL_S, options=options)
     status = source.stat()
     if stat.S_ISREG(status.st_mode) and not status.st_size:
         raise InputError("the file is empty")
@@ -103,12 +103,12 @@ def open_file(source: Path | str) -> InputContainer:
     options = {"pattern_type": "none", "max_pixels": str(MAX_PIXELS)}
     options["fflags"] = "-genpts"  # invented stamps come out of order where AVI has B-frames
     form = "jpeg_pipe" if is_joined_jpegs(source) else None  # `.jpg` would make it one photo
-    return av.open(f"file:{source.absolute()}", "r", form, options, metadata_errors="replace")
+    return av.open(f"file:{source.absolute()}", "r", form, options)
 
 
 def _decode(
     container: InputContainer, stream: av.VideoStream, stamped: bool, duration_s: float | None
-) -> Generator[Decoded | Damage, None, None]:
+) -> Generator[Decoded | Damage]:
     tick_s = float(stream.time_base or 0)
     reached_s, keyed = 0.0, False
     try:
@@ -138,12 +138,12 @@ def _decode(
 
 
 def _by_a_shortcut(
-    items: Generator[Decoded | Damage, None, None],
+    items: Generator[Decoded | Damage],
     path: Path,
     threads: int,
     duration_s: float | None,
     is_reached: IsReached,
-) -> Generator[Decoded | Damage, None, None]:
+) -> Generator[Decoded | Damage]:
     """The first frame of `items`, and then those from a late key frame on; or else all of them."""
     with closing(items), open_file(path) as container:
         first, key = next(items, None), None
@@ -183,13 +183,13 @@ def _land(
 
 def _checked_for_a_cut(
     items: Iterator[Decoded | Damage], path: Path
-) -> Generator[Decoded | Damage, None, None]:
+) -> Generator[Decoded | Damage]:
     yield from items
     if is_cut_off(path):
         yield Damage("the file is cut off")
 
 
-def _timed_on_arrival(items: Iterator[Decoded | Damage]) -> Generator[Decoded | Damage, None, None]:
+def _timed_on_arrival(items: Iterator[Decoded | Damage]) -> Generator[Decoded | Damage]:
     for item in items:
         yield item if isinstance(item, Damage) else Decoded(item.frame, time.perf_counter())
 
@@ -216,7 +216,7 @@ def open_frames(folder: Path, fps: float | None, is_reached: IsReached) -> Itera
     steps = np.diff(list(numbered))
     ticks = np.cumsum([0, *np.maximum(1, np.round(steps / np.median(steps)))])
 
-    def frames() -> Generator[Decoded | Damage, None, None]:
+    def frames() -> Generator[Decoded | Damage]:
         passed_over = 0
         for number, (tick, path) in enumerate(zip(ticks.tolist(), numbered.values(), strict=True)):
             if 0 < number < len(ticks) - 1 and not is_reached(number + 1, ticks[number + 1] / fps):

@@ -35,7 +35,7 @@ def open_stills(path: Path) -> Iterator[Source]:
         yield Source(frames, None)
 
 
-def _decode(image: Image.Image) -> Generator[Decoded | Damage, None, None]:
+def _decode(image: Image.Image) -> Generator[Decoded | Damage]:
     time_s = 0.0
     try:
         for number in range(getattr(image, "n_frames", 1)):

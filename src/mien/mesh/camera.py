@@ -29,7 +29,7 @@ class Camera(NamedTuple):
     centre_y: float
 
     @classmethod
-    def for_picture(cls, width: int, height: int, optics: Optics | None = None) -> "Camera":
+    def for_picture(cls, width: int, height: int, optics: Optics | None = None) -> Camera:
         optics = optics or Optics()
         focal = float(max(width * optics.pixel_aspect, height))
         if optics.fov_deg is not None:
@@ -84,7 +84,7 @@ class Points(Struct):
     """(p, 3, n): their derivatives by the first entries of the state."""
 
     @classmethod
-    def of(cls, base: Floats, units: Floats, derivatives: int = 0) -> "Points":
+    def of(cls, base: Floats, units: Floats, derivatives: int = 0) -> Points:
         count = base.shape[1]
         return cls(padded(base), padded(units), zeros(3, count), zeros(derivatives, 3, count))
 

@@ -160,7 +160,7 @@ class TrackName:
         number, score, margin, descriptor = recogniser.candidate(
             seen.description, self._kit.method, decision.person
         )
-        is_calm = turn_deg < _CLEAR_TURN_DEG and abs(seen.actions).max() < _CLEAR_ACTION
+        is_calm = turn_deg < _CLEAR_TURN_DEG and float(abs(seen.actions).max()) < _CLEAR_ACTION
         safe = score - margin
         is_stranger = is_calm and share > _CLEAR_SHARE and score < _STRANGER_SHARE * safe
         self._margin = margin

@@ -38,10 +38,10 @@ class _Signature(NamedTuple):
     """The head model's texture, of unit length."""
     movement: list[float]
 
-    def correlation(self, other: "_Signature") -> float:
+    def correlation(self, other: _Signature) -> float:
         return float(self.detail @ other.detail)
 
-    def change(self, other: "_Signature") -> float:
+    def change(self, other: _Signature) -> float:
         moved = math.dist(self.movement, other.movement)
         return 1 - self.correlation(other) + _MOVEMENT_WEIGHT * moved
 

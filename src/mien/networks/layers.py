@@ -67,7 +67,7 @@ class Layers(Struct):
     """Of a patch: a whole number of runs."""
 
     @classmethod
-    def of(cls, layers: Sequence[Layer], rows: int, columns: int, room: Floats) -> "Layers":
+    def of(cls, layers: Sequence[Layer], rows: int, columns: int, room: Floats) -> Layers:
         """For patches of this size. Networks that take turns may share their `room` for `values`.
 
         The first layer is 4x4, with a stride of 2 and one run of outputs. The others have more.

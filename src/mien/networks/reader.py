@@ -28,7 +28,7 @@ class Reader(Struct):
     """(n, outputs)"""
 
     @classmethod
-    def load(cls, part: str, count: int, room: Floats) -> "Reader":
+    def load(cls, part: str, count: int, room: Floats) -> Reader:
         """For `count` patches on a frame."""
         with files("mien.networks").joinpath(f"readers/{part}.npz").open("rb") as file:
             arrays = dict(np.load(file))

@@ -33,7 +33,7 @@ def load_corrections(stem: Path, content: str) -> list[Correction]:
         return list(map(decode_correction, saved["corrections"]))
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: {cause_of(error)}") from None
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         raise InputError(f"{path}: it is not a file of corrections") from None
 
 

@@ -100,6 +100,6 @@ def abandoned_drafts(folder: Path) -> Iterator[Draft]:
         try:
             draft = Draft.load(path)
             FileLock(private_path(draft.stem, ".lock")).acquire(timeout=0).lock.release()
-        except (Timeout, OSError, ValueError):  # still running, or ended before its first row
+        except Timeout, OSError, ValueError:  # still running, or ended before its first row
             continue
         yield draft

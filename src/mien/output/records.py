@@ -51,7 +51,7 @@ class Record:
     def load(cls, stem: Path) -> Self:
         try:
             return cls(stem, **json.loads(private_path(stem, ".json").read_bytes()))
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return cls(stem)
 
     def save(self, scratch: Path) -> None:

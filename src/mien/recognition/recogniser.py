@@ -36,7 +36,7 @@ class Learnt(NamedTuple):
     augmented: AugmentedEigenface
 
     @classmethod
-    def fit(cls, samples: Iterable[tuple[Entry, FaceSample]]) -> "Learnt":
+    def fit(cls, samples: Iterable[tuple[Entry, FaceSample]]) -> Learnt:
         """Learn from samples that come grouped by person, and within a person by expression."""
         people: dict[str, list[Floats]] = {}
         seen: dict[str, list[float]] = {}

@@ -30,7 +30,7 @@ class Pose(NamedTuple):
     right_strength: float = 1.0
     """The share of the actions that each half of the face carries out. `Face` has no such field."""
 
-    def with_lids(self, closure: float) -> "Pose":
+    def with_lids(self, closure: float) -> Pose:
         """This pose with both lids at one closure."""
         return self._replace(lid_left=closure, lid_right=closure)
 

@@ -19,7 +19,7 @@ class Appearance(Struct):
     """t: how many frames each pixel has been learnt from."""
 
     @classmethod
-    def blank(cls, pixels: int, variance: float) -> "Appearance":
+    def blank(cls, pixels: int, variance: float) -> Appearance:
         """It is the model after one frame as soon as `mean` holds that frame's texture."""
         rows = zeros(3, pixels)
         rows[1], rows[2] = variance, 1

@@ -31,7 +31,7 @@ class Baseline(Struct):
     """The person's millimetres in one of the mesh's."""
 
     @classmethod
-    def unknown(cls) -> "Baseline":
+    def unknown(cls) -> Baseline:
         return cls(RelaxedGap.unknown(), RelaxedGap.unknown(), Rest.unknown(), Blend.blank())
 
     def revise(self, face: Face) -> Face:

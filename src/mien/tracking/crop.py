@@ -38,7 +38,7 @@ class Window(Struct):
     """Where its first pixel is in the picture, and how many rows there make one here."""
 
     @classmethod
-    def empty(cls) -> "Window":
+    def empty(cls) -> Window:
         return cls(np.empty(0, np.uint8), np.zeros(4))
 
     def make_room(self, size: int) -> None:

@@ -60,5 +60,5 @@ def view_of_model(
 ) -> ModelView:
     """Make flat textures into pictures. `sigmas` are the residuals, which count by `weights`."""
     pictures = np.clip([current, estimated], 0, 255).astype(np.uint8).reshape(2, -1, width)
-    error = np.sqrt(weights @ sigmas**2 / max(weights.sum(), 1))
+    error = np.sqrt(weights @ sigmas**2 / max(float(weights.sum()), 1))
     return ModelView(pictures[0], pictures[1], float(error))

@@ -128,6 +128,6 @@ def test_a_trial_changes_the_model_only_when_it_is_accepted(studio):
     head.try_at(turned, head.state)
     head.look_ahead(turned, 1 / 30)
     trial = head.find(1 / 30)
-    assert all(map(np.array_equal, learnt, before))
+    assert all(map(np.array_equal, learnt, before, strict=True))
     head.learn(trial, 1 / 30)
-    assert not any(map(np.array_equal, learnt, before))
+    assert not any(map(np.array_equal, learnt, before, strict=True))

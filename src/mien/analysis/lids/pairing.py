@@ -144,7 +144,7 @@ class LidPair:
         brief = len(closure.flanks) == 2 and half_s <= limits.glance_s
         # Both eyes turn together, so one iris that looks down speaks for the other too.
         down = self._looks_down[self._between(*closure.span_s("half_s"))]
-        closes = closure.peak >= limits.closed and 2 * down.sum() <= len(down)
+        closes = closure.peak >= limits.closed and 2 * int(down.sum()) <= len(down)
         return half_s >= MIN_HALF_S and (brief or closes)
 
     def _accompanies(self, closure: Closure, lead: Closure) -> bool:

@@ -34,7 +34,7 @@ class Batch:
     """Notes on the files that the search passed over."""
 
     @classmethod
-    def plan(cls, inputs: Sequence[Path], folder: Path, options: TrackOptions) -> "Batch":
+    def plan(cls, inputs: Sequence[Path], folder: Path, options: TrackOptions) -> Batch:
         clips, left_out = find_clips(inputs, folder)
         namings = name_results(clips, folder, result_suffixes(options))
         is_study = len(clips) > 1 or clips != list(inputs[:1])
@@ -55,7 +55,7 @@ class Batch:
         redo: bool = False,
         threads: int = 0,
         progress: Progress | None = None,
-    ) -> Generator[Outcome, None, None]:
+    ) -> Generator[Outcome]:
         """Each outcome as it comes. `threads` and `progress` apply without an executor."""
         if self.is_study:
             self._check()
@@ -64,7 +64,7 @@ class Batch:
             outcomes = self._submit(executor, work)
         else:
             here = partial(work, threads=threads, progress=progress)
-            outcomes = map(here, self.clips, self.stems)
+            outcomes = map(here, self.clips, self.stems, strict=True)
         done, namings = {}, dict(zip(self.clips, self.namings, strict=True))
         for outcome in outcomes:
             done[outcome.source] = outcome

@@ -71,7 +71,7 @@ def entry_of(folder: Path, listing: Listing) -> index.IndexEntry:
             json.loads(_summary_path(folder, listing).read_bytes()) if listing.results else None
         )
         rows = study.rows_of(figures)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError:
         # One edited file must not cost the table.
         return index.IndexEntry(
             listing._replace(error="its summary cannot be read"), study.rows_of(None)

@@ -10,12 +10,11 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.synchronize import Semaphore
-from typing import Any, TypeVar
+from typing import Any
 
 from mien.errors import MienError
 from mien.output.tables.dataframes import import_extra
 
-Result = TypeVar("Result")
 Prepare = Callable[[Callable[[], bool]], object]
 CONNECT_TIMEOUT_S = 10
 WATCH_EVERY_S = 5  # a batch takes minutes, so asking more often would gain nothing
@@ -23,7 +22,7 @@ WATCH_EVERY_S = 5  # a batch takes minutes, so asking more often would gain noth
 
 def core_count() -> int:
     """The cores that this process may use, which on a cluster is fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 class Workers(Executor):
@@ -39,7 +38,9 @@ class Workers(Executor):
         self._context = multiprocessing.get_context("spawn")
         self._start = prepare, self._context.Semaphore(1)
 
-    def submit(self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+    def submit[Result](
+        self, fn: Callable[..., Result], /, *args: Any, **kwargs: Any
+    ) -> Future[Result]:
         return self._threads.submit(self._run, partial(fn, *args, **kwargs))
 
     def __exit__(self, error_type: object, *_: object) -> None:
@@ -50,7 +51,7 @@ class Workers(Executor):
         for pool in list(self._pools.values()):
             pool.shutdown()
 
-    def _run(self, task: Callable[[], Result]) -> Result:
+    def _run[Result](self, task: Callable[[], Result]) -> Result:
         thread = threading.get_ident()
         if thread not in self._pools:
             self._pools[thread] = ProcessPoolExecutor(1, self._context, _start_worker, self._start)
@@ -81,7 +82,7 @@ def dask_executor(address: str, notify: Callable[[str], object]) -> Iterator[Exe
     try:
         distributed.comm.get_address_host_port(address)  # a client hangs on a malformed one
         client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise MienError(f"{address}: no Dask scheduler answers there") from None
     with client:
         ended = threading.Event()

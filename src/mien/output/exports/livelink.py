@@ -46,7 +46,7 @@ class LiveLinkEncoder:
         values = np.vstack([amounts, np.radians(self._held(turns_deg))])[:, is_kept]
         lines = encode_numbers((values, 4)).splitlines(keepends=True)
         starts = (f"{_timecode(tick)},{len(_CURVES)}," for tick in ticks[is_kept].tolist())
-        return "".join(map(str.__add__, starts, lines))
+        return "".join(map(str.__add__, starts, lines, strict=True))
 
     def _held(self, turns_deg: Doubles) -> Doubles:
         """With the last value that was seen in place of each NaN."""

@@ -81,7 +81,7 @@ def encode_openface(blinks: Blinks, block: Block) -> str:
     has_face = np.isfinite(rows["track"])
     places_mm = [rows[f"{axis}_mm"] for axis in "xyz"]
     angles = np.radians([rows[f"{axis}_deg"] for axis in ("pitch", "yaw", "roll")])
-    blinking = list(map(blinks.cover, tracks.tolist(), rows["time_s"].tolist()))
+    blinking = list(map(blinks.cover, tracks.tolist(), rows["time_s"].tolist(), strict=True))
     levels = np.array([units.get(unit, unseen) for unit in _PRESENCES])
     return encode_numbers(
         ([rows["frame"] + 1, tracks], 0),

@@ -126,7 +126,7 @@ def choose_strip(
 
 
 def spots_of(rows: Rows) -> list[FaceSpot]:
-    return list(map(FaceSpot, *(rows[name].tolist() for name in FaceSpot._fields)))
+    return list(map(FaceSpot, *(rows[name].tolist() for name in FaceSpot._fields), strict=True))
 
 
 def closures_in(rows: Rows) -> Doubles:

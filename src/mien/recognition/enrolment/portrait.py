@@ -31,7 +31,7 @@ class Portrait(NamedTuple):
     """(468, 3) in those pixels, or `None` for a tight, aligned crop."""
 
     @classmethod
-    def around(cls, image: Pixels, landmarks: Floats) -> "Portrait":
+    def around(cls, image: Pixels, landmarks: Floats) -> Portrait:
         """Cut out the face at `landmarks` (468, 3) of a grey image."""
         low, high = landmarks[:, :2].min(0), landmarks[:, :2].max(0)
         margin, size = _MARGIN * (high - low).max(), np.array(image.shape[::-1])
@@ -43,7 +43,7 @@ class Portrait(NamedTuple):
         return cls(pixels, (moved - (0.5, 0.5, 0)).astype(np.float32))
 
     @classmethod
-    def cropped(cls, image: Pixels) -> "Portrait":
+    def cropped(cls, image: Pixels) -> Portrait:
         """Take a whole grey image as the face."""
         return cls(_shrunk(image), None)
 

@@ -163,7 +163,8 @@ def _cell_indices() -> NDArray[np.intp]:
 
 def describe(texture: Texture) -> Description:
     log = np.log(texture.grey + np.float32(_DARK))
-    halved = np.asarray(cv2.resize(log, (WIDTH // 2, HEIGHT // 2), interpolation=cv2.INTER_AREA))
+    half_size = WIDTH // 2, HEIGHT // 2
+    halved = np.asarray(cv2.resize(log, half_size, interpolation=cv2.INTER_AREA), np.float32)
     waves = _gabor_energies(log, _FINE_WAVE_PX), _gabor_energies(halved, _COARSE_WAVE_PX)
     channels = np.sqrt(np.concatenate([_edge_histograms(log), *waves]))
     channels[DIRECTIONS:] *= _GABOR_WEIGHT

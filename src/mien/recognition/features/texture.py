@@ -35,7 +35,7 @@ class Texture(NamedTuple):
     visibility: Floats
     """1 where the skin faces the camera; 0 where it is turned away, covered or out of view."""
 
-    def without(self, covered: Iterable[Region]) -> "Texture":
+    def without(self, covered: Iterable[Region]) -> Texture:
         visibility = self.visibility.copy()
         for region in covered:
             visibility[pixels_in(region.value.cover)] = 0

@@ -47,7 +47,7 @@ def decode(npz: bytes) -> Learnt | None:
     try:
         with np.load(io.BytesIO(npz), allow_pickle=False) as arrays:
             learnt: Learnt = _assemble("learnt", Learnt, arrays)
-    except (zipfile.BadZipFile, EOFError, KeyError, ValueError, TypeError, RuntimeError):
+    except zipfile.BadZipFile, EOFError, KeyError, ValueError, TypeError, RuntimeError:
         return None
     return learnt
 

@@ -48,7 +48,7 @@ class Listed(NamedTuple):
 
 
 @contextmanager
-def open_store(path: Path, write: bool = False, create: bool = False) -> Iterator["Store"]:
+def open_store(path: Path, write: bool = False, create: bool = False) -> Iterator[Store]:
     """One transaction: if it ends in an error or a kill, the file stays as it was."""
     try:
         if create and not path.exists():

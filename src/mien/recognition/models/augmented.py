@@ -39,7 +39,7 @@ class AugmentedEigenface(NamedTuple):
     """(K, actions + shape units)"""
 
     @classmethod
-    def fit(cls, intensities: Sequence[Floats], units: Sequence[Floats]) -> "AugmentedEigenface":
+    def fit(cls, intensities: Sequence[Floats], units: Sequence[Floats]) -> AugmentedEigenface:
         """Learn from each entry's images (pictures, n) and mesh coefficients (pictures, units)."""
         images = thinned(np.vstack(intensities))
         eigenface = Eigenspace.fit(images, MOST_DIMENSIONS, starting_eigenface())

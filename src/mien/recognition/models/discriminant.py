@@ -31,7 +31,7 @@ class Discriminant(NamedTuple):
         nuisance: Floats,
         noise: Floats,
         cap: int,
-    ) -> "Discriminant":
+    ) -> Discriminant:
         """Learn from rows that differ between classes, and rows that differ within one.
 
         The covariance within a class is nuisanceᵀ nuisance + diag(noise²).

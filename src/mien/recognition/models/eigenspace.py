@@ -32,8 +32,7 @@ def principal_axes(rows: Floats, cap: int, share: float = CONTRIBUTION) -> tuple
 
 def normalise(images: Floats) -> Floats:
     """v = V / 1ᵀV for images (..., n), scaled by n so that a value is about 1."""
-    scaled: Floats = images / np.maximum(images.mean(-1, keepdims=True), np.float32(1e-6))
-    return scaled
+    return np.asarray(images / np.maximum(images.mean(-1, keepdims=True), np.float32(1e-6)))
 
 
 class Eigenspace(NamedTuple):
@@ -47,7 +46,7 @@ class Eigenspace(NamedTuple):
     """(m,): the standard deviation along each axis."""
 
     @classmethod
-    def fit(cls, images: Floats, cap: int, start: "Eigenspace | None" = None) -> "Eigenspace":
+    def fit(cls, images: Floats, cap: int, start: Eigenspace | None = None) -> Eigenspace:
         """Learn from images (count, n). A `start` keeps a handful of them from ruling alone."""
         images = normalise(images)
         mean = images.mean(0)

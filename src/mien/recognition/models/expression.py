@@ -34,7 +34,7 @@ class Expressions(NamedTuple):
     entries: LightingSubspaces
 
     @classmethod
-    def fit(cls, people: Sequence[Sequence[Floats]]) -> "Expressions":
+    def fit(cls, people: Sequence[Sequence[Floats]]) -> Expressions:
         """Learn from the expression vectors (pictures, n) of each entry of each person."""
         known = background()
         extra = (0, people[0][0].shape[1] - len(known.noise))

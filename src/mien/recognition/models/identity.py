@@ -51,7 +51,7 @@ class IdentitySpace(NamedTuple):
     """(axes of variation, m): gives the part of a descriptor that the whitening took away."""
 
     @classmethod
-    def fit(cls, means: Floats, offsets: Sequence[Floats]) -> "IdentitySpace":
+    def fit(cls, means: Floats, offsets: Sequence[Floats]) -> IdentitySpace:
         """Learn from each entry's mean descriptor, and each person's offsets from their own."""
         rows = variation_rows(offsets) * np.float32(_VARIATION_WEIGHT * np.sqrt(means.shape[1]))
         varying, spreads = principal_axes(rows, _VARIATION_AXES, _ALL)
@@ -83,7 +83,7 @@ class Identities(NamedTuple):
     """θ for each person."""
 
     @classmethod
-    def fit(cls, people: Sequence[Sequence[Floats]], seen: Sequence[float]) -> "Identities":
+    def fit(cls, people: Sequence[Sequence[Floats]], seen: Sequence[float]) -> Identities:
         """Learn from the features (pictures, n) of each entry of each person.
 
         `seen` is the share of each person's features that their pictures showed.
@@ -107,7 +107,7 @@ class Identities(NamedTuple):
             # Entries that outnumber the dimensions lose length and crowd each other: make that up.
             kept = np.median(lengths[:, 0] / np.linalg.norm(centres, axis=1))
             own = np.add.reduceat(np.vecdot(inverse, scaled.means), starts[:-1])
-            inverse /= (np.median(own) * np.sqrt(min(kept, 1))) ** beyond
+            inverse /= (np.median(own) * np.sqrt(np.minimum(kept, 1))) ** beyond
         return cls(space, scaled, starts, inverse, _safe_weights(centres, 1 - np.array(seen)))
 
     def weights(self, s: Floats, method: Method) -> tuple[Doubles, Doubles]:

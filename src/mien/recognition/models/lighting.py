@@ -18,7 +18,7 @@ class LightingSubspaces(NamedTuple):
     """(K, rank, m). An entry with too few pictures has rows of zeros."""
 
     @classmethod
-    def fit(cls, entries: Sequence[Floats], rank: int) -> "LightingSubspaces":
+    def fit(cls, entries: Sequence[Floats], rank: int) -> LightingSubspaces:
         """Learn from each entry's projected pictures S_k, (pictures, m)."""
         means = np.array([pictures.mean(0) for pictures in entries])
         axes = np.zeros((len(means), rank, means.shape[1]), np.float32)
@@ -27,7 +27,7 @@ class LightingSubspaces(NamedTuple):
             axes[k, : len(own)] = own
         return cls(means, axes)
 
-    def select(self, entries: slice | list[int]) -> "LightingSubspaces":
+    def select(self, entries: slice | list[int]) -> LightingSubspaces:
         return LightingSubspaces(*(field[entries] for field in self))
 
     def adjust(self, s: Floats) -> Floats:

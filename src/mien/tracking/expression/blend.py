@@ -64,7 +64,7 @@ class Decoder(Struct):
     hidden: Floats
 
     @classmethod
-    def of(cls, part: str) -> "Decoder":
+    def of(cls, part: str) -> Decoder:
         inward, outward, bias = _weights(part)
         return cls(inward, outward, bias, zeros(inward.shape[1]))
 
@@ -87,7 +87,7 @@ class Blend(Struct):
     """The values of `MOVEMENTS`, `SHAPE_NAMES` and `COLUMNS`. NaN stands for not seen."""
 
     @classmethod
-    def blank(cls) -> "Blend":
+    def blank(cls) -> Blend:
         movements, shapes = (np.empty(len(names), np.float32) for names in (MOVEMENTS, SHAPE_NAMES))
         return cls(
             Decoder.of("mouth"), Decoder.of("brow"), movements, shapes, np.empty(len(COLUMNS))

@@ -38,7 +38,7 @@ class FaceReading(Struct):
     lip_gap_mm: float = np.nan
 
     @classmethod
-    def blank(cls) -> "FaceReading":
+    def blank(cls) -> FaceReading:
         features, points = (
             np.empty((2, _MOUTH + 2 * _BROW), np.float32),
             np.empty((68, 2), np.float32),

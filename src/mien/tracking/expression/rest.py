@@ -47,7 +47,7 @@ class Rest(Struct):
     is_given: Mask
 
     @classmethod
-    def unknown(cls) -> "Rest":
+    def unknown(cls) -> Rest:
         count = len(MOVEMENTS)
         features, seconds = np.zeros(count, np.float32), np.zeros((count, _STEPS), np.float32)
         sums, totals_s = np.zeros((2, count), np.float32), np.zeros((len(_REGIONS), 3), np.float32)

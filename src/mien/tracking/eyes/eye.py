@@ -50,7 +50,7 @@ class Eye(Struct):
     """The time since the model last learnt."""
 
     @classmethod
-    def unseen(cls, relaxed: RelaxedGap, lids: Lids) -> "Eye":
+    def unseen(cls, relaxed: RelaxedGap, lids: Lids) -> Eye:
         points = np.empty((7, 2), np.float32)
         return cls(relaxed, LidModel.blank(), lids != Lids.MODEL, lids != Lids.READER, points)
 

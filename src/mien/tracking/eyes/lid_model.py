@@ -67,7 +67,7 @@ class LidModel(Struct):
     comparison: Comparison
 
     @classmethod
-    def blank(cls) -> "LidModel":
+    def blank(cls) -> LidModel:
         rows, appearance = zeros(12, PIXELS), Appearance.blank(PIXELS, _MOST_VARIANCE)
         comparison = Comparison(*rows[2:10], drawing=rows[10:])
         return cls(np.zeros(POINTS.stop, np.float32), appearance, rows[0], rows[1], comparison)

@@ -36,7 +36,7 @@ class RelaxedGap(Struct):
     is_given: bool = False
 
     @classmethod
-    def unknown(cls) -> "RelaxedGap":
+    def unknown(cls) -> RelaxedGap:
         seconds = np.zeros(_STEPS, np.float32)
         seconds[int(_AVERAGE_MM / _STEP_MM)] = _AVERAGE_COUNTS_S
         return cls(seconds)

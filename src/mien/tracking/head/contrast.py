@@ -32,7 +32,7 @@ class BandPassedTexture(Struct):
     column_sums: Floats
 
     @classmethod
-    def blank(cls, width: int, mask: Floats) -> "BandPassedTexture":
+    def blank(cls, width: int, mask: Floats) -> BandPassedTexture:
         rows = zeros(7, len(mask))
         rows[0] = mask
         neighbours = cv2.boxFilter(mask.reshape(-1, width), -1, (5, 5), normalize=False)

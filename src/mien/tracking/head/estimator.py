@@ -15,5 +15,5 @@ class PoseEstimator:
         """The pose in the crop that the head model has just cut out, if it is found here."""
         return None
 
-    def take_up(self, inferred: "InferredFace") -> None:
+    def take_up(self, inferred: InferredFace) -> None:
         """Use the texture that a gallery infers. The head model has its own, learnt online."""

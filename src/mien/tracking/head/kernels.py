@@ -66,7 +66,7 @@ class Motion(Struct):
     """Pitch and yaw when depth was last learnt."""
 
     @classmethod
-    def at_rest(cls, state: Doubles, depth_information: Doubles) -> "Motion":
+    def at_rest(cls, state: Doubles, depth_information: Doubles) -> Motion:
         return cls(state, state.copy(), np.zeros(POSE), depth_information, state[:2].copy())
 
 
@@ -80,7 +80,7 @@ class Trial(Struct):
     """These become the fields of `Motion`."""
 
     @classmethod
-    def starting_at(cls, start: Motion) -> "Trial":
+    def starting_at(cls, start: Motion) -> Trial:
         own = start.predicted, start.depth_information, start.last_view
         return cls(start, *(array.copy() for array in own))
 

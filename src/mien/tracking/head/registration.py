@@ -41,7 +41,7 @@ class Step(Struct):
     """(2, vertices): the force that one entry of the state causes."""
 
     @classmethod
-    def on(cls, layout: TextureLayout, areas: Floats) -> "Step":
+    def on(cls, layout: TextureLayout, areas: Floats) -> Step:
         bundles, vertices = layout.bundles, layout.vertices.shape[1]
         rows, terms = zeros(16, len(bundles.numbers)), zeros(3, len(layout.mask))
         areas = padded(areas[bundles.numbers].astype(np.float32))

@@ -63,7 +63,7 @@ def repeated(clip: Path, frames: int, path: Path) -> Path:
 def decode(path: Path) -> None:
     """As fast as FFmpeg goes: on every core, converting nothing."""
     with av.open(path) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].cctx.thread_type = "AUTO"
         for _ in container.decode(video=0):
             pass
 
@@ -72,8 +72,8 @@ def reencode(path: Path, options: dict[str, str]) -> None:
     with av.open(path) as source, av.open(path.with_stem("again"), "w") as copy:
         video = source.streams.video[0]
         stream = copy.add_stream("libx264", video.guessed_rate, options=options)
-        stream.width, stream.height = video.width, video.height
-        video.thread_type = stream.thread_type = "FRAME"
+        stream.cctx.width, stream.cctx.height = video.cctx.width, video.cctx.height
+        video.cctx.thread_type = stream.cctx.thread_type = "FRAME"
         for frame in source.decode(video):
             frame.pict_type = av.video.frame.PictureType.NONE
             copy.mux(stream.encode(frame))

@@ -30,7 +30,7 @@ def film(path: Path, width: int, height: int, fps: int) -> None:
         stream = container.add_stream(
             "libx264", fps, {"preset": "ultrafast", "tune": "zerolatency"}
         )
-        stream.width, stream.height = width, height
+        stream.cctx.width, stream.cctx.height = width, height
         for shot in Studio(width, height).film(script, DURATION_S, fps):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(shot.image, "rgb24")))
         container.mux(stream.encode(None))

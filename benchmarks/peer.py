@@ -14,6 +14,7 @@ from pathlib import Path
 import av
 import numpy as np
 
+# The release that we compare with for Face Mesh has no build for a current Python.
 ENVIRONMENT = ("uv", "run", "--quiet", "--no-project", "--isolated", "--python", "3.11")
 FACE_MESH, FACE_LANDMARKER = "mediapipe==0.10.21", "mediapipe>=1"
 MOST_FRAMES, MOST_BYTES = 600, 2e9
@@ -49,7 +50,8 @@ def frame_times_ms(make_update, clips) -> list[tuple[list[float], float]]:
     for path, faces in (clips[0], *clips):
         with av.open(path) as container:
             video = container.streams.video[0]
-            count = int(min(MOST_FRAMES, MOST_BYTES / (3 * video.width * video.height)))
+            pixels = video.codec_context.width * video.codec_context.height
+            count = int(min(MOST_FRAMES, MOST_BYTES / (3 * pixels)))
             decoded = islice(container.decode(video), count)
             frames = [frame.to_ndarray(format="rgb24").copy() for frame in decoded]
             fps = float(video.guessed_rate)

@@ -53,8 +53,8 @@ def write_clip(
         if codec == "libx265":
             options["x265-params"] = "log-level=none"
         stream = file.add_stream(codec, fps, options=options)
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pixels
+        stream.cctx.height, stream.cctx.width = images[0].shape[:2]
+        stream.cctx.pix_fmt = pixels
         prepare(stream)
         if finish:
             finish()

@@ -52,7 +52,7 @@ def test_another_encoding_gives_the_same_measurements(
         how["prepare"] = lambda stream: stream.set_display_rotation(-90)
     elif kind == "anamorphic":
         images = [cv2.resize(image, (480, 240)) for image in images]
-        how["prepare"] = lambda s: setattr(s.codec_context, "sample_aspect_ratio", Fraction(2, 3))
+        how["prepare"] = lambda s: setattr(s.cctx, "sample_aspect_ratio", Fraction(2, 3))
     elif kind == "mirrored":
         images = [image[:, ::-1] for image in images]
     else:

@@ -78,7 +78,7 @@ def test_odd_and_large_sizes(tmp_path, size):
 @pytest.mark.parametrize(("degrees", "aspect"), [(0, 4 / 3), (90, 3 / 4)])
 def test_the_pixel_aspect_turns_with_the_picture(tmp_path, degrees, aspect):
     def prepare(stream):
-        stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+        stream.cctx.sample_aspect_ratio = Fraction(4, 3)
         stream.set_display_rotation(degrees)
 
     with Clip(write_clip(tmp_path / "a.mp4", cards(), prepare=prepare)) as clip:

@@ -61,7 +61,7 @@ def test_a_cut_webm_with_or_without_a_stated_length(tmp_path, live, share):
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
 def test_reading_goes_on_after_a_hole(tmp_path, name):
     def short_groups(stream):
-        stream.codec_context.gop_size = 10
+        stream.cctx.gop_size = 10
 
     path = write_clip(tmp_path / name, NOISE, prepare=short_groups)
     data = bytearray(path.read_bytes())

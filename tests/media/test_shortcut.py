@@ -16,7 +16,7 @@ OPEN_X264 = {"x264-params": "open-gop=1:b-adapt=0:scenecut=0"}
 
 def film(path, codec="libx264", pixels="yuv420p", options=None, ticks=None):
     def prepare(stream):
-        stream.codec_context.options |= {"g": "12"} | (options or {})
+        stream.cctx.options |= {"g": "12"} | (options or {})
 
     images = [np.roll(card(n // 3), n, axis=0) for n in range(FRAMES)]
     return write_clip(path, images, codec=codec, pixels=pixels, ticks=ticks, prepare=prepare)

@@ -77,7 +77,7 @@ def test_the_video_shows_the_clip_upright_in_its_own_colours(
     tmp_path, name, codec, pixels, colorspace, is_turned
 ):
     def prepare(stream):
-        stream.codec_context.colorspace = colorspace
+        stream.cctx.colorspace = colorspace
         stream.set_display_rotation(90 * is_turned)
 
     grey = card(0, 640, 361 if "odd" in name else 360)

@@ -9,7 +9,9 @@ from mien.cli import console
 from mien.cli import options as shared
 from mien.cli.enroll import learn
 
-app = Typer(no_args_is_help=True, rich_markup_mode=None, help="List, rename and remove people.")
+app = Typer(
+    no_args_is_help=True, rich_markup_mode=None, description="List, rename and remove people."
+)
 
 
 @app.command("list")

@@ -33,12 +33,12 @@ def find_landing(
 
     `first` is the clip's first frame.
     """
-    codec, first_tick = stream.codec_context.codec, first.best_effort_timestamp
+    codec, first_tick = stream.cctx.codec, first.best_effort_timestamp
     is_known = codec.intra_only or codec.canonical_name in _ONE_PICTURE_A_PACKET
     if not is_known or first.interlaced_frame or first_tick is None:  # a field can be a packet
         return None
     tick_s = float(stream.time_base or 0)
-    is_reordered = stream.codec_context.has_b_frames
+    is_reordered = stream.cctx.has_b_frames
     landing = key = None
     count, latest, last_decoded = 0, -math.inf, -math.inf
     for packet in container.demux(stream):

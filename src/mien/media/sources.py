@@ -46,7 +46,7 @@ def open_container(
     with open_file(source) as container:
         stream = prepare_video(container, threads, isinstance(source, Path))
         stamped = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
-        rate = stream.guessed_rate if stamped else stream.codec_context.framerate
+        rate = stream.guessed_rate if stamped else stream.cctx.framerate
         if container.format.name.endswith("_pipe"):  # joined pictures: FFmpeg invents 25 a second
             stamped, rate = False, av.AVRational()
         duration_s = container.duration / av.time_base if stamped and container.duration else None
@@ -67,20 +67,20 @@ def prepare_video(container: InputContainer, threads: int, is_file: bool) -> av.
     streams = [
         stream
         for stream in container.streams.video
-        if stream.codec_context and stream.codec_context.name not in TEXT_CODECS
+        if stream.cctx and stream.cctx.name not in TEXT_CODECS
     ]
     moving = [s for s in streams if not s.disposition & av.stream.Disposition.attached_pic]
     if not moving:
         raise InputError("it holds no video that can be decoded")
-    stream = max(moving, key=lambda s: s.width * s.height)
-    require_size(stream.width, stream.height)
-    stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
+    stream = max(moving, key=lambda s: s.cctx.width * s.cctx.height)
+    require_size(stream.cctx.width, stream.cctx.height)
+    stream.cctx.options = {"max_pixels": str(MAX_PIXELS)}
     if container.format.name in ("image2", "jpeg_pipe") and stream.name == "mjpeg":
-        stream.codec_context.options["err_detect"] = "explode"  # or half a JPEG would pass
+        stream.cctx.options["err_detect"] = "explode"  # or half a JPEG would pass
     # One more than the cores, as FFmpeg takes by itself: a thread often waits for another's frame.
-    stream.codec_context.thread_count = min(threads or (os.cpu_count() or 1) + 1, MAX_THREADS)
+    stream.cctx.thread_count = min(threads or (os.cpu_count() or 1) + 1, MAX_THREADS)
     # Frame threads hold frames back, which a live stream would feel as delay.
-    stream.thread_type = "AUTO" if is_file else "SLICE"
+    stream.cctx.thread_type = "AUTO" if is_file else "SLICE"
     return stream
 
 

@@ -30,12 +30,10 @@ class VideoWriter:
         self._container = av.open(f"file:{path.absolute()}", "w", format="mp4")
         rate = Fraction(fps).limit_denominator(1001)
         self._stream = self._container.add_stream("libx264", rate, options=ENCODING)
-        self._stream.codec_context.time_base = Fraction(1, TICKS_PER_S)
-        self._stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(
-            1000
-        )
+        self._stream.cctx.time_base = Fraction(1, TICKS_PER_S)
+        self._stream.cctx.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(1000)
         # With threads by frame, the next picture is made while this one is encoded.
-        self._stream.thread_type, self._stream.codec_context.thread_count = "FRAME", threads
+        self._stream.cctx.thread_type, self._stream.cctx.thread_count = "FRAME", threads
         self._tick = -1
 
     def __enter__(self) -> Self:
@@ -48,8 +46,8 @@ class VideoWriter:
         """Add an RGB or a grey picture, or a frame in `planes.FORMAT` with even sides."""
         frame = image if isinstance(image, av.VideoFrame) else frame_of(image)
         if self._tick < 0:
-            self._stream.width, self._stream.height = frame.width, frame.height
-            self._stream.codec_context.colorspace = frame.colorspace
+            self._stream.cctx.width, self._stream.cctx.height = frame.width, frame.height
+            self._stream.cctx.colorspace = frame.colorspace
         frame.pts = self._tick = max(self._tick + 1, round(time_s * TICKS_PER_S))
         frame.time_base = Fraction(1, TICKS_PER_S)
         self._container.mux(self._stream.encode(frame))

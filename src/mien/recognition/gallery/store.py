@@ -1,12 +1,13 @@
 """The gallery file: SQLite, in the format that docs/recognition.md describes."""
 
 import hashlib
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path, PurePath
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import quote
 
 import cv2
 import numpy as np
@@ -56,7 +57,9 @@ def open_store(path: Path, write: bool = False, create: bool = False) -> Iterato
             path.touch(0o600)
         path.stat()  # SQLite does not say why it cannot open a file
         address = sqlite_uri(path.absolute())
-        with closing(sqlite3.connect(address, _WAIT_S, isolation_level=None, uri=True)) as database:
+        with closing(
+            sqlite3.connect(address, timeout=_WAIT_S, isolation_level=None, uri=True)
+        ) as database:
             for setting in ("foreign_keys = ON", "secure_delete = ON", "trusted_schema = OFF"):
                 database.execute(f"PRAGMA {setting}")
             blank = not database.execute("PRAGMA page_count").fetchone()[0]
@@ -77,8 +80,8 @@ def open_store(path: Path, write: bool = False, create: bool = False) -> Iterato
 
 def sqlite_uri(path: PurePath) -> str:
     """SQLite refuses a URI with a host, so a Windows share's server goes into the path."""
-    host, place = urlsplit(path.as_uri())[1:3]
-    return f"file://{f'//{host}' if host else ''}{place}?mode=rw"
+    place = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file:///{place.removeprefix('/')}?mode=rw"
 
 
 def _check_format(database: sqlite3.Connection, create: bool) -> None:

@@ -160,8 +160,8 @@ class HeadModel:
             register(head, other, elapsed_s, _LOOSE, True)
             if register(head, other, elapsed_s, _LOOSE, False) > match:
                 trial = other
-            else:
-                register(head, trial, elapsed_s, _LOOSE, False)  # which takes its texture again
+            # Also for the winner: one that has not settled calls for checks that cost far more.
+            register(head, trial, elapsed_s, _LOOSE, False)
         self._read_scores()
         return trial
 

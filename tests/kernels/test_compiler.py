@@ -1,3 +1,4 @@
+import errno
 import os
 import subprocess
 import sys
@@ -34,3 +35,19 @@ def test_a_constant_from_a_file_without_kernels_is_compiled_in_when_it_changes(t
     for size in (3, 4):
         (tmp_path / "sizes.py").write_text(f"SIZE = {size}\n")
         assert int(subprocess.check_output(command, cwd=tmp_path, env=environment)) == 2 * size
+
+
+def test_a_kernel_runs_after_a_full_disk_cut_its_first_call_short(monkeypatch):
+    @fixed_types
+    @kernel
+    def corner(picture):
+        return picture[0, 0, 0]
+
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("numba.core.caching.Cache.save_overload", fail)
+    picture = np.full((2, 2, 3), 7, np.uint8)
+    with pytest.raises(OSError, match="No space"):
+        corner(picture)
+    assert corner(picture) == 7

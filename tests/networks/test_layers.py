@@ -4,6 +4,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from mien.kernels.lanes import zeros
 from mien.networks.layers import Layer, Layers, run_layers
+from mien.networks.reader import own_readers
+from mien.tracking.expression.outputs import BROW_GRID, MOUTH_GRID
+from mien.tracking.eyes.reader import EYE_GRID
 
 ROWS, COLUMNS = 24, 32
 
@@ -45,6 +48,22 @@ def test_8_bits_give_what_floats_give_whatever_came_before(layers):
         assert abs(outputs - expected).max() < 0.1 * expected.std()
 
 
-def test_layers_that_would_overrun_their_room_are_refused(layers):
-    with pytest.raises(ValueError, match="cannot run"):
-        Layers.of(layers, ROWS, COLUMNS, zeros(3056))
+def test_layers_that_would_overrun_their_memory_are_refused(layers):
+    first, second, *rest = layers
+    for network, columns, room, cause in [
+        (layers, COLUMNS, 3056, "more room"),
+        (layers[:3], COLUMNS, 3072, "one pixel"),
+        (layers, 24, 3072, "whole runs of columns"),
+        ([first._replace(stride=1), second, *rest], COLUMNS, 3072, "first layer"),
+        ([first, second._replace(weights=second.weights[:24]), *rest], COLUMNS, 3072, "blocks"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            Layers.of(network, ROWS, columns, zeros(room))
+
+
+def test_the_shipped_readers_take_the_patches_that_the_tracker_writes():
+    readers = own_readers()
+    grids = EYE_GRID, MOUTH_GRID, BROW_GRID
+    for reader, grid in zip((readers.eye, readers.mouth, readers.brow), grids, strict=True):
+        assert reader.patches.shape[1] == grid.rows * grid.columns
+        assert reader.layers.columns == grid.columns

@@ -80,7 +80,7 @@ def fixed_types[Function: Callable[..., Any]](function: Function) -> Function:
         with first_call:
             if not dispatcher.signatures:
                 dispatcher.compile(tuple(map(_widest_type, arguments)))
-                dispatcher.disable_compile()
+            dispatcher.disable_compile()  # also if a full disk cut the first call short
         return dispatcher
 
     # Numba asks this only when it has nothing to run, so later calls pass through no Python.

@@ -5,6 +5,7 @@ this run, so nothing needs calibrating and nothing is clipped.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -68,10 +69,8 @@ class Layers(Struct):
 
     @classmethod
     def of(cls, layers: Sequence[Layer], rows: int, columns: int, room: Floats) -> Layers:
-        """For patches of this size. Networks that take turns may share their `room` for `values`.
-
-        The first layer is 4x4, with a stride of 2 and one run of outputs. The others have more.
-        """
+        """For patches of this size. Networks that take turns may share `room` for `values`."""
+        require_runnable(layers, rows, columns)
         first, *later = layers
         bordered = np.arange((rows + 2) * (columns + 2), dtype=np.int32).reshape(rows + 2, -1)
         size, used = (rows // _FIRST_STRIDE, columns // _FIRST_STRIDE), 0
@@ -83,9 +82,8 @@ class Layers(Struct):
             weights.append(packed)
             terms.append(np.vstack([units, padded(layer.biases)]).T)
         corners, taps, targets, *_ = zip(*reaches, strict=True)
-        fits = BLOCK * max(map(len, targets)) <= len(room) and min(map(len, terms)) > LANES
-        if not fits or first.weights.shape != (LANES, _FIRST_SIZE, _FIRST_SIZE, 1):
-            raise ValueError("the kernels cannot run these layers")  # and they check no bounds
+        if max(BLOCK * max(map(len, targets)), len(terms[-1])) > len(room) or size != (1, 1):
+            raise ValueError("the layers need more room, or do not end in one pixel")
         counts = [[0, *map(len, entries)] for entries in (corners, taps, terms)]
         return cls(
             padded(np.vstack([first.weights.reshape(LANES, -1).T, first.biases[0]])),
@@ -101,6 +99,20 @@ class Layers(Struct):
             zeros(used, dtype=np.uint8),
             columns,
         )
+
+
+def require_runnable(layers: Sequence[Layer], rows: int, columns: int) -> None:
+    """The kernels check no bounds, so any other network would overrun its memory."""
+    first = layers[0]
+    if rows % _FIRST_STRIDE or columns % LANES:
+        raise ValueError("a patch must have an even number of rows, and whole runs of columns")
+    form = first.weights.shape, first.stride, bool(first.biases[1:].any())
+    if form != ((LANES, _FIRST_SIZE, _FIRST_SIZE, 1), _FIRST_STRIDE, False):
+        raise ValueError("the first layer must be 4x4 with a stride of 2, one run and no sight")
+    for before, layer in pairwise(layers):
+        outputs, *_, inputs = layer.weights.shape
+        if inputs != len(before.weights) or inputs % BLOCK or outputs <= LANES:
+            raise ValueError("a later layer must take whole blocks, and give more than one run")
 
 
 class _Reach(NamedTuple):

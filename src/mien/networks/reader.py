@@ -10,7 +10,7 @@ import numpy as np
 from mien.arrays import Floats
 from mien.kernels import Struct, inner_kernel
 from mien.kernels.lanes import zeros
-from mien.networks.layers import Layer, Layers, run_layers
+from mien.networks.layers import Layer, Layers, require_runnable, run_layers
 
 _PATCHES = {"eye": 2, "mouth": 1, "brow": 2}  # on a frame
 _MOST_VALUES = 24 * 24 * 16  # the mouth's, after its first layer
@@ -44,6 +44,7 @@ class Reader(Struct):
 
 def save_reader(path: Path, layers: Sequence[Layer], rows: int, columns: int) -> None:
     """Write what `Reader.load` reads."""
+    require_runnable(layers, rows, columns)
     arrays = {"strides": np.array([layer.stride for layer in layers])}
     for i, (weights, biases, _) in enumerate(layers):
         arrays |= {f"weights_{i}": weights.astype(np.float16), f"biases_{i}": biases}

@@ -18,7 +18,10 @@ _FACE_PX = 24  # twice as much is searched: a quick head moves 50 mm between fra
 
 
 def catch_up(head: HeadModel, trial: Trial, before: Crop, image: Pixels) -> Trial:
-    """A poor `trial`, or a better one from where the image looks most like the crop `before`."""
+    """Register a poor `trial` again from where the image looks most like the crop `before`.
+
+    If that matches no better, it goes on from where it was.
+    """
     face = _around(head.state, before, _FACE_PX)
     searched = _around(head.state, Crop(image, head.camera), 2 * _FACE_PX)
     *_, best = cv2.minMaxLoc(cv2.matchTemplate(searched, face, cv2.TM_CCOEFF_NORMED))

@@ -47,7 +47,7 @@ def peer_tables(ours, folder: Path):
         points = np.load(folder / f"{clip.stem}.npy")
         with av.open(clip) as container:
             camera = Camera.for_picture(
-                *(getattr(container.streams.video[0], n) for n in ("width", "height"))
+                *(getattr(container.streams.video[0].cctx, n) for n in ("width", "height"))
             )
         states, shape = np.full((len(points), 3), np.nan), None
         for index in np.flatnonzero(np.isfinite(points[:, 0, 0])):

@@ -226,3 +226,13 @@ def test_a_lone_partial_must_exceed_the_lids_own_error(error, expected):
     samples[SAMPLED.index("lid_error_left")] = error
     detector = EventDetector(0, mien.Thresholds(), 0)
     assert kinds(detector.add(samples) + detector.flush()) == expected
+
+
+def test_a_wink_that_begins_as_the_other_eyes_ends_is_an_event_of_its_own():
+    left, right = curve(TIME_S, (1, 1, 0.1, 0.3, 0.3)), curve(TIME_S, (1.58, 1, 0.2, 0.3, 0.1))
+    assert kinds(mien.find_events(TIME_S, left, right)) == ["wink_left", "wink_right"]
+
+
+def test_one_closed_frame_does_not_join_a_blink_to_a_closure_a_second_later():
+    lid = np.repeat([0, 1, 0.6, 0.84, 0.58, 1, 0], [30, 8, 5, 1, 30, 45, 30])
+    assert kinds(mien.find_events(np.arange(len(lid)) / 30, lid)) == ["blink", "long"]

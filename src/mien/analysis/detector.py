@@ -102,7 +102,7 @@ class EventDetector:
         error = float(np.nanmean(errors)) if np.isfinite(errors).any() else math.nan
         quality = event_quality(kind, own, other, error, self._thresholds)
         if kind == "long":
-            quality *= share_left_by_gaze(time_s, columns[7], lead.closure.span_s("top_s")[0])
+            quality *= share_left_by_gaze(time_s, columns[7], lead.closure.span_s("top_s"))
         duration_s = end_s - start_s
         return Event(
             start_s, duration_s, self._track, kind, left, right, first, peak, last, quality

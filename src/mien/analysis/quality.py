@@ -36,12 +36,12 @@ def event_quality(
     return quality * (_UNFINISHED if None in (own.closing_s, own.reopening_s) else 1)
 
 
-def share_left_by_gaze(time_s: Doubles, eye_pitch_deg: Doubles, shut_s: float) -> float:
-    """Of the quality of a long closure, whose lids were shut from `shut_s` on."""
-    before = eye_pitch_deg[(time_s < shut_s) & (time_s >= shut_s - _APPROACH_S)]
-    looks_down = np.count_nonzero(before > LOOK_DOWN_DEG) > np.count_nonzero(
-        before <= LOOK_DOWN_DEG
-    )
+def share_left_by_gaze(
+    time_s: Doubles, eye_pitch_deg: Doubles, shut_s: tuple[float, float]
+) -> float:
+    """Of the quality of a long closure, by the gaze on its way to that span and at times within."""
+    seen = eye_pitch_deg[(time_s >= shut_s[0] - _APPROACH_S) & (time_s <= shut_s[1])]
+    looks_down = np.count_nonzero(seen > LOOK_DOWN_DEG) > np.count_nonzero(seen <= LOOK_DOWN_DEG)
     return _MAY_LOOK_DOWN if looks_down else 1.0
 
 

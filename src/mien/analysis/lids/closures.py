@@ -124,16 +124,19 @@ def _without_flutter(
     time_s: Doubles, lid: Doubles, turns: list[int], limits: Thresholds
 ) -> list[int]:
     """Join closures between which the eye did not reopen, if together they are a long one."""
+
+    def longest_opening_s(peak: int, next_peak: int) -> float:
+        between = slice(peak, next_peak + 1)
+        return float(np.diff(time_s[between][lid[between] >= limits.closed]).max())
+
     runs = [turns[:1]]
-    closed = np.flatnonzero(lid >= limits.closed)
     for peak, valley in zip(turns[1::2], turns[2::2], strict=True):
         run = runs[-1]
-        around = closed[max(closed.searchsorted(run[-1]) - 1, 0) :][:2]
         flutters = (
             len(run) > 1
             and min(lid[run[-2]], lid[peak]) >= limits.closed
             and lid[run[-1]] > REOPENED
-            and np.ptp(time_s[around]) < MAX_FLUTTER_S
+            and longest_opening_s(run[-2], peak) < MAX_FLUTTER_S
         )
         if not flutters:
             runs.append(run[-1:])

@@ -82,9 +82,9 @@ class LidPair:
             eye, closure = waiting.pop()
             if not self._can_lead(closure):
                 return
-            beside = [c for e, c in waiting if e != eye and _overlap(c, closure, "base_s")]
+            beside = [c for e, c in waiting if e != eye and _are_beside(c, closure)]
             partners = [c for c in beside if self._accompanies(c, closure)]
-            within = [c for c in beside if _overlap(c, closure, "half_s")]
+            within = [c for c in beside if _overlap(c.span_s("half_s"), closure.span_s("half_s"))]
             # An eye that stays shut beside one that blinks is a state, and no event.
             if within and not partners and closure.width_s("half_s") > MAX_REACH_S:
                 continue
@@ -203,6 +203,11 @@ class LidPair:
         return self._part(eye, float(lid[during].max()), max(0.0, level - rest), during)
 
 
-def _overlap(one: Closure, other: Closure, level: str) -> bool:
-    (start_s, end_s), (other_start_s, other_end_s) = one.span_s(level), other.span_s(level)
-    return start_s < other_end_s and other_start_s < end_s
+def _are_beside(one: Closure, other: Closure) -> bool:
+    """Closures whose bases only touch, as two winks in turn, are not."""
+    pairs = (one, other), (other, one)
+    return all(_overlap(a.span_s("half_s"), b.span_s("base_s")) for a, b in pairs)
+
+
+def _overlap(one_s: tuple[float, float], other_s: tuple[float, float]) -> bool:
+    return one_s[0] < other_s[1] and other_s[0] < one_s[1]

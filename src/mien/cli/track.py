@@ -1,5 +1,6 @@
 """`mien track`"""
 
+import os
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -119,10 +120,10 @@ def run_batch(
 def _executor(
     clips: int, jobs: int | None, scheduler: str | None
 ) -> AbstractContextManager[Executor | None]:
-    from mien.jobs.study.workers import Workers, core_count, dask_executor
+    from mien.jobs.study.workers import Workers, dask_executor
 
     if scheduler:
         return dask_executor(scheduler, console.say)
-    if (count := min(clips, jobs or core_count())) > 1:
+    if (count := min(clips, jobs or os.process_cpu_count() or 1)) > 1:
         return Workers(count, console.announce_compiling)
     return nullcontext()

@@ -66,7 +66,7 @@ def texture_layout(
     low, high = mesh.mean[:2].min(1), mesh.mean[:2].max(1)
     mm_per_px = float(high[0] - low[0]) / (width - 2 * BORDER_PX)
     height = int(np.ceil((high[1] - low[1]) / mm_per_px)) + 2 * BORDER_PX
-    vertices = np.asarray(
+    vertices = np.ascontiguousarray(
         (mesh.mean[:2] - low[:, None]) / mm_per_px + (BORDER_PX - 0.5), np.float32
     )
     owner, barycentric = _rasterise(vertices, mesh.triangles, width, height)
@@ -88,7 +88,7 @@ def texture_layout(
         width,
         height,
         mm_per_px,
-        np.ascontiguousarray(vertices, np.float32),
+        vertices,
         mesh.triangles,
         np.searchsorted(owner[pixels], np.arange(len(mesh.triangles) + 1)).astype(np.int32),
         pixels.astype(np.int32),

@@ -20,11 +20,6 @@ CONNECT_TIMEOUT_S = 10
 WATCH_EVERY_S = 5  # a batch takes minutes, so asking more often would gain nothing
 
 
-def core_count() -> int:
-    """The cores that this process may use, which on a cluster is fewer than the machine has."""
-    return os.process_cpu_count() or 1
-
-
 class Workers(Executor):
     """Processes that each have a pool of their own, so that a crash fails only one task.
 
